@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpcheck VERSION 0.1.0 LANGUAGES CXX)
+
+option(WARPCHECK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WARPCHECK_WERROR "Treat warnings as errors" OFF)
+set(WARPCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  message(FATAL_ERROR "warpcheck's emulator runs on x86-64 only")
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(cmake/Options.cmake)
+include(cmake/Dependencies.cmake)
+
+foreach(folder core emulator reference formats runner)
+  add_subdirectory(${folder})
+endforeach()

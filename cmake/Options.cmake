@@ -1,0 +1,27 @@
+# How warpcheck's own code is compiled, and where its parts are put.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS ON) # for 128-bit integers in the standard library
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The program finds the rest from its own place: ../lib/warpcheck and ../include.
+set(WARPCHECK_PRIVATE_DIR ${PROJECT_BINARY_DIR}/lib/warpcheck)
+file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include/warpcheck/*.hpp)
+foreach(header ${public_headers})
+  configure_file(${PROJECT_SOURCE_DIR}/${header} ${PROJECT_BINARY_DIR}/${header} COPYONLY)
+endforeach()
+
+add_library(warpcheck_options INTERFACE)
+target_include_directories(warpcheck_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+# A fused multiply-add that the source does not ask for would change the emulator's and the oracle's bits.
+target_compile_options(warpcheck_options INTERFACE -ffp-contract=off -Wall -Wextra -Wshadow
+                                                   $<$<BOOL:${WARPCHECK_WERROR}>:-Werror>)
+# g++ 12 warns falsely about std::string's operator+ (GCC bug 105329).
+target_compile_options(warpcheck_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(WARPCHECK_SANITIZE)
+  target_compile_options(warpcheck_options INTERFACE -g1 -fsanitize=${WARPCHECK_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(warpcheck_options INTERFACE -fsanitize=${WARPCHECK_SANITIZE})
+endif()

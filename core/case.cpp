@@ -1,0 +1,36 @@
+#include "core/case.hpp"
+
+#include "core/text.hpp"
+
+namespace warpcheck {
+
+std::string format_attribute(const AttributeValue& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return std::to_string(*integer);
+  if (const auto* text = std::get_if<std::string>(&value)) return '"' + *text + '"';
+  if (const auto* list = std::get_if<Shape>(&value)) return format_shape(*list);
+  const double real = std::get<double>(value);
+  const DType type = round_to(DType::Float32, real) == real ? DType::Float32 : DType::Float64;
+  return format_value(type, bits_of(type, real));
+}
+
+std::optional<double> number_in(const AttributeValue& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  return std::nullopt;
+}
+
+int64_t Case::largest_input() const {
+  int64_t largest = 0;
+  for (const Slot& slot : inputs) largest = std::max(largest, slot ? slot->size() : 0);
+  return largest;
+}
+
+std::string format_shapes(const Case& test_case) {
+  std::vector<std::string> shapes;
+  for (const Slot& slot : test_case.inputs) {
+    if (slot) shapes.push_back(format_shape(slot->shape));
+  }
+  return join(shapes, ", ");
+}
+
+}  // namespace warpcheck

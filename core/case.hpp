@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/tensor.hpp"
+
+namespace warpcheck {
+
+using AttributeValue = std::variant<int64_t, double, std::string, std::vector<int64_t>>;
+using AttributeMap = std::map<std::string, AttributeValue, std::less<>>;
+
+std::string format_attribute(const AttributeValue& value);
+// The value of an integer or a float.
+std::optional<double> number_in(const AttributeValue& value);
+
+// A tensor's place among an operator's inputs or outputs; empty if an optional one is left out.
+using Slot = std::optional<Tensor>;
+
+// All that a kernel is given. The same type is generated, run, judged, shrunk and saved.
+struct Case {
+  AttributeMap attributes;  // with the defaults filled in
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+  uint64_t schedule = 0;  // seeds the order of blocks, warps and lanes; 0 is ascending
+
+  bool has_input(size_t index) const { return index < inputs.size() && inputs[index].has_value(); }
+  bool has_output(size_t index) const { return index < outputs.size() && outputs[index].has_value(); }
+  const Tensor& input(size_t index) const { return inputs.at(index).value(); }
+  Tensor& input(size_t index) { return inputs.at(index).value(); }
+  const Tensor& output(size_t index) const { return outputs.at(index).value(); }
+
+  bool has(std::string_view attribute) const { return attributes.contains(attribute); }
+  int64_t integer(const std::string& attribute) const { return std::get<int64_t>(attributes.at(attribute)); }
+  double real(const std::string& attribute) const { return std::get<double>(attributes.at(attribute)); }
+  const std::string& text(const std::string& attribute) const { return std::get<std::string>(attributes.at(attribute)); }
+  const Shape& list(const std::string& attribute) const { return std::get<Shape>(attributes.at(attribute)); }
+
+  // The element count of the largest input.
+  int64_t largest_input() const;
+
+  bool operator==(const Case&) const = default;
+  void fields(auto& visit) { visit(attributes, inputs, outputs, schedule); }
+};
+
+// The inputs' shapes, such as "[2, 3], [3]".
+std::string format_shapes(const Case& test_case);
+
+// What a fixture says of one output, in place of the oracle.
+struct Stated {
+  std::optional<Tensor> data;
+  std::optional<double> tolerance;  // absolute
+  double relative_tolerance = 0;    // added to it, as a share of the expected value
+  bool allow_nan = true;
+
+  void fields(auto& visit) { visit(data, tolerance, relative_tolerance, allow_nan); }
+};
+
+}  // namespace warpcheck

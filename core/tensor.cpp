@@ -1,0 +1,91 @@
+#include "core/tensor.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace warpcheck {
+
+int64_t element_count(const Shape& shape) {
+  constexpr int64_t kSaturated = int64_t{1} << 56;
+  int64_t count = 1;
+  for (const int64_t length : shape) {
+    if (__builtin_mul_overflow(count, length, &count) || count > kSaturated) count = kSaturated;
+  }
+  return count;
+}
+
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size());
+  uint64_t stride = 1;  // unsigned, since the other axes of an empty tensor may be of any length
+  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = static_cast<int64_t>(stride);
+  return strides;
+}
+
+Shape unravel(int64_t position, const Shape& shape) {
+  Shape index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) index[axis] = position % shape[axis];
+  return index;
+}
+
+std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
+  Shape result = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (size_t back = 1; back <= shorter.size(); ++back) {
+    int64_t& length = result[result.size() - back];
+    const int64_t other = shorter[shorter.size() - back];
+    if (length == 1) length = other;
+    if (other != 1 && other != length) return std::nullopt;
+  }
+  return result;
+}
+
+std::string format_shape(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::string format_type(const Tensor& tensor) {
+  return std::string(name_of(tensor.dtype)) + format_shape(tensor.shape);
+}
+
+Tensor Tensor::zeros(DType dtype, Shape shape) {
+  std::vector<uint8_t> bytes(element_count(shape) * bytes_of(dtype));
+  return {dtype, std::move(shape), 0, std::move(bytes)};
+}
+
+Tensor Tensor::of(DType dtype, Shape shape, const std::vector<double>& values) {
+  Tensor tensor = zeros(dtype, std::move(shape));
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i) tensor.set_value(i, values.at(i));
+  return tensor;
+}
+
+std::vector<double> Tensor::values() const {
+  std::vector<double> result(size());
+  for (int64_t i = 0; i < std::ssize(result); ++i) result[i] = value(i);
+  return result;
+}
+
+Tensor strided_copy(const Tensor& source, const Shape& shape, const Shape& strides, int64_t start) {
+  Tensor result = Tensor::zeros(source.dtype, shape);
+  result.offset = source.offset;
+  Shape index(shape.size());
+  for (int64_t to = 0, count = result.size(), from = start; to < count; ++to) {
+    result.set_bits(to, source.bits(from));
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      from += strides[axis];
+      if (++index[axis] < shape[axis]) break;
+      from -= strides[axis] * std::exchange(index[axis], 0);
+    }
+  }
+  return result;
+}
+
+Tensor broadcast_to(const Tensor& source, const Shape& shape) {
+  if (source.shape == shape) return source;
+  Shape strides = row_major_strides(source.shape);
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (source.shape[axis] == 1) strides[axis] = 0;
+  }
+  strides.insert(strides.begin(), shape.size() - strides.size(), 0);
+  return strided_copy(source, shape, strides);
+}
+
+}  // namespace warpcheck

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/dtype.hpp"
+
+namespace warpcheck {
+
+using Shape = std::vector<int64_t>;
+
+inline constexpr int64_t kMaxRank = 32;
+inline constexpr int64_t kMaxElements = int64_t{1} << 28;
+// cudaMalloc's alignment. A tensor's offset counts from such a boundary.
+inline constexpr int64_t kAllocationAlignment = 256;
+
+// Saturates, far above kMaxElements, where the product would overflow.
+int64_t element_count(const Shape& shape);
+Shape row_major_strides(const Shape& shape);
+Shape unravel(int64_t position, const Shape& shape);
+std::optional<Shape> broadcast(const Shape& a, const Shape& b);
+std::string format_shape(const Shape& shape);
+
+// A dense, row-major tensor. A case's outputs have a type, a shape and an offset, but no bytes.
+struct Tensor {
+  DType dtype = DType::Float32;
+  Shape shape;
+  int64_t offset = 0;  // bytes past an allocation boundary, on the device
+  std::vector<uint8_t> bytes;
+
+  static Tensor zeros(DType dtype, Shape shape);
+  static Tensor of(DType dtype, Shape shape, const std::vector<double>& values);
+
+  int64_t size() const { return element_count(shape); }
+  int64_t rank() const { return std::ssize(shape); }
+
+  uint64_t bits(int64_t position) const {
+    switch (bytes_of(dtype)) {
+      case 1: return load<uint8_t>(position);
+      case 2: return load<uint16_t>(position);
+      case 4: return load<uint32_t>(position);
+      default: return load<uint64_t>(position);
+    }
+  }
+  void set_bits(int64_t position, uint64_t element) {
+    switch (bytes_of(dtype)) {
+      case 1: return store<uint8_t>(position, element);
+      case 2: return store<uint16_t>(position, element);
+      case 4: return store<uint32_t>(position, element);
+      default: return store<uint64_t>(position, element);
+    }
+  }
+  double value(int64_t position) const { return value_of(dtype, bits(position)); }
+  void set_value(int64_t position, double number) { set_bits(position, bits_of(dtype, number)); }
+  Integer integer(int64_t position) const { return integer_of(dtype, bits(position)); }
+  void set_integer(int64_t position, Integer number) { set_bits(position, integer_bits(dtype, number)); }
+  std::vector<double> values() const;
+
+  bool operator==(const Tensor&) const = default;
+  void fields(auto& visit) { visit(dtype, shape, offset, bytes); }
+
+ private:
+  template <class Word>
+  Word load(int64_t position) const {
+    Word word;
+    std::memcpy(&word, bytes.data() + position * sizeof(Word), sizeof(Word));
+    return word;
+  }
+  template <class Word>
+  void store(int64_t position, uint64_t element) {
+    const auto word = static_cast<Word>(element);
+    std::memcpy(bytes.data() + position * sizeof(Word), &word, sizeof(Word));
+  }
+};
+
+// Such as "float32[2, 3]".
+std::string format_type(const Tensor& tensor);
+
+// Element `i` of the result is element start + sum(index[axis] * strides[axis]) of the source. This one copy serves
+// to crop, transpose and broadcast.
+Tensor strided_copy(const Tensor& source, const Shape& shape, const Shape& strides, int64_t start = 0);
+Tensor broadcast_to(const Tensor& source, const Shape& shape);
+
+}  // namespace warpcheck

@@ -1,0 +1,48 @@
+# The parts whose speed does not depend on the instruction set are compiled once.
+add_library(warpcheck_ptx OBJECT ptx/fat_binary.cpp ptx/lexer.cpp ptx/operand_parser.cpp ptx/parser.cpp)
+target_link_libraries(warpcheck_ptx PUBLIC warpcheck_options fmt::fmt)
+
+add_library(
+  warpcheck_emulator_shell OBJECT
+  decode/decoder.cpp decode/linker.cpp decode/register_allocation.cpp decode/scopes.cpp decode/type.cpp
+  instructions/instruction_set.cpp instructions/system_calls.cpp
+  machine/diagnostic.cpp machine/heap.cpp checks/tracing.cpp
+  runtime/device_api.cpp runtime/launch_api.cpp runtime/memory_api.cpp runtime/modules.cpp
+  runtime/registration_api.cpp runtime/runtime.cpp runtime/stream_api.cpp)
+target_link_libraries(warpcheck_emulator_shell PUBLIC warpcheck_options fmt::fmt)
+target_include_directories(warpcheck_emulator_shell SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+set(lane_sources
+    checks/bounds.cpp checks/definedness.cpp checks/feedback.cpp checks/races.cpp
+    decode/glue.cpp decode/special_registers.cpp
+    execution/barriers.cpp execution/collectives.cpp execution/scheduler.cpp execution/warp_runner.cpp
+    instructions/async_copy.cpp instructions/atomic.cpp instructions/bits.cpp instructions/comparison.cpp
+    instructions/control.cpp instructions/conversion.cpp instructions/float.cpp instructions/half.cpp
+    instructions/integer.cpp instructions/lanewise.cpp instructions/matrix.cpp instructions/memory.cpp
+    instructions/move.cpp instructions/warp.cpp
+    machine/region.cpp machine/small_float.cpp)
+
+# With --default-stream per-thread, nvcc calls these under other names.
+set(per_thread_stream
+    __cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel cudaLaunchHostFunc
+    cudaMallocAsync cudaFreeAsync cudaMemcpyAsync cudaMemcpy2DAsync cudaMemsetAsync cudaMemset2DAsync
+    cudaMemcpyToSymbolAsync cudaMemcpyFromSymbolAsync cudaStreamSynchronize cudaStreamQuery cudaStreamWaitEvent
+    cudaEventRecord)
+list(TRANSFORM per_thread_stream REPLACE "(.+)" "LINKER:--defsym=\\1_ptsz=\\1")
+set(per_thread_default cudaMemcpy cudaMemcpy2D cudaMemset cudaMemset2D cudaMemcpyToSymbol cudaMemcpyFromSymbol)
+list(TRANSFORM per_thread_default REPLACE "(.+)" "LINKER:--defsym=\\1_ptds=\\1")
+
+# A worker loads the build that fits its processor.
+foreach(level x86-64 x86-64-v3)
+  set(lanes warpcheck_lanes_${level})
+  add_library(${lanes} OBJECT ${lane_sources})
+  target_link_libraries(${lanes} PUBLIC warpcheck_options fmt::fmt)
+  target_compile_options(${lanes} PRIVATE -march=${level} -O3 -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+
+  set(emulator warpcheck_emulator_${level})
+  add_library(${emulator} MODULE)
+  target_link_libraries(${emulator} PRIVATE ${lanes} warpcheck_emulator_shell warpcheck_ptx)
+  target_link_options(${emulator} PRIVATE ${per_thread_stream} ${per_thread_default} LINKER:-Bsymbolic)
+  set_target_properties(${emulator} PROPERTIES OUTPUT_NAME emulator-${level} PREFIX ""
+                                               LIBRARY_OUTPUT_DIRECTORY ${WARPCHECK_PRIVATE_DIR})
+endforeach()

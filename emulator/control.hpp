@@ -1,0 +1,83 @@
+// All that the emulator offers beyond the CUDA runtime API: its checks' verdict, feedback for a fuzzer, and tracing.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace warpcheck::emulator {
+
+enum class FaultKind : uint8_t {
+  OutOfBounds,
+  Misaligned,
+  InputModified,
+  UnwrittenOutput,
+  UninitializedRead,
+  Race,
+  BarrierDivergence,
+  LaunchError,
+  Hang,
+  Trap,
+  Unsupported,  // the emulator's lack, not the kernel's fault
+  OverRation,
+};
+
+struct Fault {
+  FaultKind kind;
+  std::string message;
+  std::string file = {};
+  int64_t line = 0;
+  std::string symptom = {};  // tells apart faults of one kind at one line; never holds a size
+};
+
+struct Feedback {
+  std::span<uint8_t> counters;  // a power of two long
+  void (*compared)(uint32_t site, uint64_t a, uint64_t b, int bytes) = nullptr;
+};
+
+struct Settings {
+  // Off, the emulator notices only what a GPU would: a wild or misaligned address, a trap, a refused launch.
+  bool checks = false;
+  bool trace = false;     // record where each NaN and Inf is born
+  uint64_t schedule = 0;  // seeds the order of blocks, warps and lanes; 0 is ascending
+  // Warp instructions that may pass with no block finishing, before the launch counts as a hang.
+  uint64_t hang_budget = uint64_t{1} << 32;
+  // Warp instructions in all, after which the work is abandoned with no verdict.
+  uint64_t ration = UINT64_MAX;
+  Feedback feedback;
+  // Set while a kernel runs, so that a watchdog can leave that time to the budget above.
+  std::atomic<bool>* in_kernel = nullptr;
+  // Called at the first fault, inside the runtime call that met it. It may throw, to unwind the launcher.
+  std::function<void(const Fault&)> on_fault;
+};
+
+enum class Role : uint8_t { Scratch, Input, Output, InputOutput };
+
+class Control {
+ public:
+  // Forgets any fault and sticky error.
+  virtual void begin(const Settings& settings) = 0;
+  // Names a buffer, and narrows its allocation to exactly these bytes.
+  virtual void label(const void* data, uint64_t bytes, int element_bytes, const std::string& name, Role role) = 0;
+  // The first fault since begin().
+  virtual const Fault* fault() const = 0;
+  // Whether some element of a labelled buffer was never written, or holds an undefined value.
+  virtual std::optional<Fault> inspect(const void* data) const = 0;
+  // Under `trace`, where the NaN or Inf at this address was born. Nothing if it was copied from an input.
+  virtual std::optional<Fault> explain(const void* element) const = 0;
+  virtual uint64_t allocated_bytes() const = 0;
+  virtual size_t module_count() const = 0;
+  // What the loaded PTX was compiled for, such as "sm_80".
+  virtual std::string architecture() const = 0;
+
+ protected:
+  ~Control() = default;
+};
+
+using ControlEntry = Control* (*)();
+inline constexpr const char* kControlEntry = "warpcheck_emulator_control";
+
+}  // namespace warpcheck::emulator

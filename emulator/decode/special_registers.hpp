@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "emulator/machine/program.hpp"
+
+namespace warpcheck::emulator {
+
+using FillSpecial = void (*)(const Warp&, uint32_t* lanes);
+
+// Null for a name that is not a special register with one value for a thread's whole life.
+FillSpecial special_register(std::string_view name);
+
+}  // namespace warpcheck::emulator

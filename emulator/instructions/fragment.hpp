@@ -1,0 +1,30 @@
+// How a matrix is spread over the registers of a warp (9.7.14.5).
+//
+// A register holds `pack` neighbouring elements of one row of A or C, or of one column of B. Four lanes in a row hold
+// the next ones, and the eight groups of four hold eight rows. So one register of the whole warp is a tile of 8 by
+// 4 * pack, and further registers hold further tiles. wmma leaves its layout unspecified; it gets this one too.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+namespace warpcheck::emulator {
+
+struct Fragment {
+  enum class Matrix : uint8_t { A, B, C };
+  Matrix matrix;
+  uint8_t rows;     // of B, these two are its columns and its rows
+  uint8_t columns;
+  uint8_t pack;
+
+  constexpr int elements_per_lane() const { return rows * columns / 32; }
+
+  // Elements past the matrix repeat it, as wmma's half-precision fragments do.
+  constexpr std::pair<int, int> position(int lane, int element) const {
+    const int tile = element % elements_per_lane() / pack;
+    const int tiles_down = rows / 8;
+    return {tile % tiles_down * 8 + lane / 4, tile / tiles_down * 4 * pack + lane % 4 * pack + element % pack};
+  }
+};
+
+}  // namespace warpcheck::emulator

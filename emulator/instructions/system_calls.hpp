@@ -1,0 +1,18 @@
+// The functions that the driver supplies to device code: printf and assert.
+#pragma once
+
+#include <string_view>
+
+#include "emulator/machine/program.hpp"
+
+namespace warpcheck::emulator {
+
+struct SystemCall {
+  Handler run;
+  uint32_t argument_count;  // each is a 64-bit input; the one output is the result
+};
+
+// `run` is null for an unknown name.
+SystemCall system_call(std::string_view name);
+
+}  // namespace warpcheck::emulator

@@ -1,0 +1,83 @@
+// A PTX module as written. Nothing here knows what an instruction means.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpcheck::emulator::ptx {
+
+// Text or a fat binary that cannot be read.
+class SyntaxError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class Space : uint8_t { Generic, Register, Global, Shared, Local, Param, Const };
+
+struct Operand {
+  enum class Kind : uint8_t { Name, Integer, Float32, Float64, Address, Vector, List, Pair };
+  Kind kind = Kind::Integer;
+  bool negated = false;  // !p
+  std::string name;      // also the base of an address, which may have none
+  uint64_t bits = 0;     // a literal, or the offset added to a name
+  std::vector<Operand> parts;
+};
+
+struct SourceLine {
+  uint32_t file = 0;  // a key of Module::files
+  uint32_t line = 0;
+  bool in_library = true;  // no line of the user's own code is known
+};
+
+struct Variable {
+  std::string name;
+  Space space = Space::Register;
+  std::string type;
+  uint64_t element_bytes = 0;
+  uint64_t bytes = 0;
+  uint64_t alignment = 1;
+  uint64_t register_count = 0;  // N in "%r<N>"
+  bool is_extern = false;
+  std::vector<Operand> initializer;  // flattened; a name stands for its address
+};
+
+struct Statement {
+  enum class Kind : uint8_t { Instruction, Label, Declaration, Prototype, Targets, Open, Close };
+  Kind kind = Kind::Instruction;
+  std::string text;  // the opcode with its modifiers, or the label
+  std::string guard;
+  bool guard_negated = false;
+  std::vector<Operand> operands;
+  std::vector<Variable> variables;  // what is declared, or a prototype's parameters
+  SourceLine source;
+};
+
+struct Function {
+  std::string name;
+  bool is_kernel = false;
+  bool is_defined = false;
+  std::vector<Variable> results;
+  std::vector<Variable> parameters;
+  std::vector<Statement> body;
+  uint64_t max_threads = 0;                // .maxntid, from __launch_bounds__
+  std::vector<uint64_t> required_threads;  // .reqntid
+};
+
+struct Module {
+  std::string target;
+  std::map<uint32_t, std::string> files;
+  std::map<std::string, Variable, std::less<>> variables;
+  std::map<std::string, Function, std::less<>> functions;
+};
+
+// Throws SyntaxError, with the line of the text.
+Module parse(std::string_view text);
+
+// The PTX in a fat binary: that for the newest architecture up to sm_80, or else the oldest. Throws SyntaxError.
+std::string_view text_in_fat_binary(std::string_view bytes);
+
+}  // namespace warpcheck::emulator::ptx

@@ -1,0 +1,48 @@
+// The device code that a host library has registered. A module is parsed, and a kernel decoded, on first use.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "emulator/execution/scheduler.hpp"
+#include "emulator/ptx/syntax.hpp"
+
+namespace warpcheck::emulator {
+
+class LoadedModule {
+ public:
+  LoadedModule(Heap& heap, std::string_view fat_binary) : heap_(heap), fat_binary_(fat_binary) {}
+  LoadedModule(Heap& heap, ptx::Module parsed) : heap_(heap), parsed_(std::move(parsed)) {}
+
+  // These throw Unsupported or ptx::SyntaxError.
+  const ptx::Module& syntax();
+  Region& variable(const std::string& name, bool host_visible = false);
+  std::unique_ptr<Program> link(const std::string& kernel_name);
+
+ private:
+  uint64_t address_of(const std::string& name);
+  void initialize(Region& region, const ptx::Variable& declared);
+
+  Heap& heap_;
+  std::string_view fat_binary_;
+  std::optional<ptx::Module> parsed_;
+  std::map<std::string, Region*> variables_;
+};
+
+struct LoadedKernel {
+  LoadedModule* module = nullptr;
+  std::string name;
+  std::unique_ptr<Program> linked = {};
+  BlockPool pool = {};
+  std::optional<uint64_t> dynamic_shared_limit = {};  // from cudaFuncSetAttribute
+
+  const Program& program() {
+    if (!linked) linked = module->link(name);
+    return *linked;
+  }
+};
+
+}  // namespace warpcheck::emulator

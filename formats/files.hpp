@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace warpcheck {
+
+using Path = std::filesystem::path;
+
+inline constexpr uintmax_t kMaxFileBytes = uintmax_t{2} << 30;
+
+// These throw an Error that names the file.
+std::string read_file(const Path& path);
+// Readers see the old file or the whole new one, whatever happens to the process or the disk. Creates the folder.
+void write_atomically(const Path& path, std::string_view bytes);
+
+// 16 hexadecimal digits.
+std::string hash_of(std::string_view bytes);
+
+}  // namespace warpcheck

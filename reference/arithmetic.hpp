@@ -1,0 +1,52 @@
+// The arithmetic that an honest kernel is assumed to use. Every bound is computed under one of these.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "core/case.hpp"
+#include "core/contract.hpp"
+
+namespace warpcheck {
+
+struct Precision {
+  Precision(DType format, bool flushes);
+
+  DType type;
+  double roundoff;   // the relative error of one rounding
+  double underflow;  // the absolute error of one rounding near zero
+  double largest;
+};
+
+struct Arithmetic {
+  // float32, or float64 where the kernel's tensors are; the contract may name another accumulator.
+  Arithmetic(const Case& test_case, const Numerics& numerics);
+
+  Precision step;
+  Precision sum;
+  std::optional<DType> storage;  // the 16-bit type that a layer may round to on the way
+  bool flushes;
+  bool fast_math;
+  bool tf32;
+
+  bool is_double() const { return step.type == DType::Float64; }
+};
+
+// That of the innermost ArithmeticScope on this thread.
+const Arithmetic& arithmetic();
+
+class ArithmeticScope {
+ public:
+  explicit ArithmeticScope(const Arithmetic& chosen);
+  ArithmeticScope(const ArithmeticScope&) = delete;
+  ~ArithmeticScope();
+
+ private:
+  const Arithmetic* outer_;
+};
+
+// Calls body(first, last) over [0, count), on several threads if `cost` (in element operations) repays them. Each
+// index must be computed alone, so that the bits do not depend on the number of threads.
+void parallel_for(int64_t count, int64_t cost, const std::function<void(int64_t, int64_t)>& body);
+
+}  // namespace warpcheck

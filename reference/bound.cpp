@@ -1,0 +1,211 @@
+#include "reference/bound.hpp"
+
+#include <array>
+#include <cfloat>
+
+namespace warpcheck {
+namespace {
+
+// The oracle's own float64 steps round too.
+constexpr double kOwnRoundoff = 0x1p-52;
+constexpr double kDivisionRoundings = 4;  // 2 ulp
+
+Bound nothing(double value) { return {value, kInfinity, -kInfinity, 0}; }
+
+void include(Bound& set, double result) {
+  set.flags |= flag_of(result);
+  if (!std::isfinite(result)) return;
+  set.lo = std::min(set.lo, result);
+  set.hi = std::max(set.hi, result);
+}
+
+bool holds_zero(const Bound& x) { return x.lo <= 0 && x.hi >= 0; }
+
+// The values at which an operation with an infinite operand can change its answer.
+struct Landmarks {
+  explicit Landmarks(const Bound& x) {
+    if ((x.flags & Bound::kPositiveInfinity) != 0) values[count++] = kInfinity;
+    if ((x.flags & Bound::kNegativeInfinity) != 0) values[count++] = -kInfinity;
+    if (!has_finite(x)) return;
+    values[count++] = std::clamp(x.lo, -DBL_MAX, DBL_MAX);
+    values[count++] = std::clamp(x.hi, -DBL_MAX, DBL_MAX);
+    if (!holds_zero(x)) return;
+    values[count++] = 0.0;
+    values[count++] = -0.0;
+  }
+  const double* begin() const { return values.data(); }
+  const double* end() const { return values.data() + count; }
+
+  std::array<double, 6> values{};
+  size_t count = 0;
+};
+
+// Adds what the operation gives where an operand is NaN or infinite.
+template <class Operation>
+Bound with_specials(Bound result, const Bound& a, const Bound& b, Operation operation) {
+  if ((a.flags | b.flags) == 0) return result;
+  result.flags |= (a.flags | b.flags) & Bound::kNaN;
+  for (const double x : Landmarks(a)) {
+    for (const double y : Landmarks(b)) {
+      if (std::isinf(x) || std::isinf(y)) include(result, operation(x, y));
+    }
+  }
+  return result;
+}
+
+// For an operation that is monotonic in each operand. A NaN corner is 0 times, or over, an unbounded end.
+template <class Operation>
+Bound corners(const Bound& a, const Bound& b, Operation operation) {
+  Bound result = nothing(operation(a.value, b.value));
+  if (!has_finite(a) || !has_finite(b)) return result;
+  for (double corner : {operation(a.lo, b.lo), operation(a.lo, b.hi), operation(a.hi, b.lo), operation(a.hi, b.hi)}) {
+    if (std::isnan(corner)) corner = 0;
+    result.lo = std::min(result.lo, corner);
+    result.hi = std::max(result.hi, corner);
+  }
+  return result;
+}
+
+// A point that the kernel's type holds is what any correctly rounded operation gives.
+bool needs_no_rounding(const Bound& x) {
+  const Arithmetic& rules = arithmetic();
+  return x.lo == x.hi && !rules.is_double() && round_to(rules.step.type, x.lo) == x.lo && (x.lo == 0 || std::abs(x.lo) >= rules.step.underflow);
+}
+
+bool is_zero(const Bound& x) { return x.lo == 0 && x.hi == 0; }
+
+}  // namespace
+
+Bound constant(double value) {
+  const Arithmetic& rules = arithmetic();
+  const Bound number = hull(exactly(value), exactly(round_to(rules.step.type, value)));
+  return rules.flushes && std::abs(value) < rules.step.underflow ? hull(number, exactly(0)) : number;
+}
+
+Bound parameter(double value) {
+  const uint64_t single = bits_of(DType::Float32, value);
+  const Bound both = hull(constant(value), exactly(value_of(DType::Float32, single)));
+  if (!arithmetic().is_double() || !std::isfinite(value)) return both;
+  return hull(both, exactly(std::strtod(format_value(DType::Float32, single).c_str(), nullptr)));
+}
+
+Bound with_roundings(Bound x, double roundings, const Precision& precision) {
+  if (!has_finite(x)) return x;
+  const double relative = roundings * precision.roundoff * (1 + 2 * precision.roundoff) + kOwnRoundoff;
+  const double absolute = std::max(1.0, roundings / 2) * precision.underflow;
+  const double lo = std::min(x.lo, DBL_MAX);
+  const double hi = std::max(x.hi, -DBL_MAX);
+  // Testing the size first keeps the common case clear of subnormal arithmetic, which is slow.
+  const auto error = [&](double end) { return std::abs(end) * relative > absolute ? std::abs(end) * relative : absolute; };
+  // A float64 result of zero may be a tiny one of either sign that the oracle itself lost.
+  x.lo = lo >= 0 && !std::signbit(lo) ? std::max(lo - error(lo), 0.0) : lo - error(lo);
+  x.hi = hi < 0 ? std::min(hi + error(hi), 0.0) : hi + error(hi);
+  if (x.hi > precision.largest) x.flags |= Bound::kPositiveInfinity;
+  if (x.lo < -precision.largest) x.flags |= Bound::kNegativeInfinity;
+  return x;
+}
+
+Bound with_error(Bound x, double absolute) {
+  if (!has_finite(x) || absolute == 0) return x;
+  if (std::isnan(absolute)) absolute = kInfinity;
+  x.lo -= absolute + std::abs(x.lo) * kOwnRoundoff;
+  x.hi += absolute + std::abs(x.hi) * kOwnRoundoff;
+  if (x.hi > arithmetic().step.largest) x.flags |= Bound::kPositiveInfinity;
+  if (x.lo < -arithmetic().step.largest) x.flags |= Bound::kNegativeInfinity;
+  return x;
+}
+
+Bound around(long double value, long double error) {
+  Bound x{static_cast<double>(value), static_cast<double>(value - error), static_cast<double>(value + error), 0};
+  if (x.lo > value - error) x.lo = std::nextafter(x.lo, -kInfinity);
+  if (x.hi < value + error) x.hi = std::nextafter(x.hi, kInfinity);
+  return x;
+}
+
+Bound may_round(const Bound& x, DType type) {
+  if (!has_finite(x) || !is_float(type)) return x;
+  Bound result = x;
+  for (const double end : {x.lo, x.hi}) {
+    // It may have passed through float32 first.
+    include(result, round_to(type, end));
+    include(result, round_to(type, round_to(DType::Float32, end)));
+    if (std::abs(end) > info(type).largest) include(result, std::copysign(info(type).largest, end));
+  }
+  return arithmetic().flushes && std::min(std::abs(x.lo), std::abs(x.hi)) < smallest_normal(type) ? hull(result, exactly(0)) : result;
+}
+
+Bound may_store(const Bound& x) {
+  const std::optional<DType>& storage = arithmetic().storage;
+  return storage ? may_round(x, *storage) : x;
+}
+
+Bound operator-(const Bound& x) {
+  uint32_t flags = x.flags & Bound::kNaN;
+  if ((x.flags & Bound::kPositiveInfinity) != 0) flags |= Bound::kNegativeInfinity;
+  if ((x.flags & Bound::kNegativeInfinity) != 0) flags |= Bound::kPositiveInfinity;
+  return {-x.value, -x.hi, -x.lo, flags};
+}
+
+Bound operator+(const Bound& a, const Bound& b) {
+  Bound sum = nothing(a.value + b.value);
+  if (has_finite(a) && has_finite(b)) {
+    sum.lo = a.lo + b.lo;
+    sum.hi = a.hi + b.hi;
+    const bool is_exact = needs_no_rounding(sum) || (is_zero(sum) && a.lo == a.hi);
+    if (!is_exact) sum = with_roundings(sum, 1);
+  }
+  return with_specials(sum, a, b, [](double x, double y) { return x + y; });
+}
+
+Bound operator-(const Bound& a, const Bound& b) { return a + -b; }
+
+Bound operator*(const Bound& a, const Bound& b) {
+  const auto times = [](double x, double y) { return x * y; };
+  Bound result = corners(a, b, times);
+  if (!needs_no_rounding(result) && !is_zero(a) && !is_zero(b)) result = with_roundings(result, 1);
+  return with_specials(result, a, b, times);
+}
+
+Bound operator/(const Bound& a, const Bound& b) {
+  const auto over = [](double x, double y) { return x / y; };
+  Bound result = nothing(a.value / b.value);
+  if (!holds_zero(b)) {
+    result = corners(a, b, over);
+  } else if (has_finite(a)) {
+    if (b.hi > 0) result = hull(result, corners(a, {0, DBL_TRUE_MIN, b.hi, 0}, over));
+    if (b.lo < 0) result = hull(result, corners(a, {0, b.lo, -DBL_TRUE_MIN, 0}, over));
+    result.flags |= (holds_zero(a) ? Bound::kNaN : 0U) | (is_zero(a) ? 0U : kAnyInfinity);
+  }
+  if (!is_zero(a)) result = with_roundings(result, kDivisionRoundings);
+  const Arithmetic& rules = arithmetic();
+  if (magnitude(b) > 1 / smallest_normal(rules.step.type)) {
+    // The reciprocal is subnormal: it has lost precision, or fast math has made it zero.
+    result = rules.flushes ? also(hull(result, exactly(0)), (a.flags & kAnyInfinity) != 0 ? Bound::kNaN : 0U) : with_roundings(result, 4);
+  }
+  return with_specials(result, a, b, over);
+}
+
+Bound product(const Bound& a, const Bound& b, const Bound& c) {
+  const auto is_moderate = [](const Bound& x) { return x.flags == 0 && magnitude(x) < 0x1p40 && (magnitude(x) > 0x1p-40 || is_zero(x)); };
+  const Bound in_order = a * b * c;
+  const bool has_range = arithmetic().step.type != DType::Float16;
+  if (has_range && is_moderate(a) && is_moderate(b) && is_moderate(c)) return is_zero(in_order) ? in_order : with_roundings(in_order, 2);
+  return hull(in_order, hull(a * (b * c), a * c * b));
+}
+
+Bound abs(const Bound& x) {
+  Bound result{std::abs(x.value), x.lo, x.hi, (x.flags & Bound::kNaN) | ((x.flags & kAnyInfinity) != 0 ? Bound::kPositiveInfinity : 0U)};
+  if (!has_finite(x)) return result;
+  result.lo = holds_zero(x) ? 0 : std::min(std::abs(x.lo), std::abs(x.hi));
+  result.hi = magnitude(x);
+  return result;
+}
+
+Bound max(const Bound& a, const Bound& b) {
+  const auto larger = [](double x, double y) { return std::isnan(y) ? y : std::max(x, y); };
+  return with_specials(corners(a, b, larger), a, b, larger);
+}
+
+Bound min(const Bound& a, const Bound& b) { return -max(-a, -b); }
+
+}  // namespace warpcheck

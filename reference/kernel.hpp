@@ -1,0 +1,71 @@
+// A binding matched with its operator: which cases it admits, and what its tensors are called.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/contract.hpp"
+#include "reference/operator.hpp"
+
+namespace warpcheck {
+
+// The operator of a binding that names none.
+inline constexpr const char* kNoOperator = "Unspecified";
+
+// One of the operator's inputs or outputs, as the kernel takes it.
+struct Argument {
+  std::string name;
+  int parameter = -1;  // the launcher's; -1 if it is left out
+  DType dtype = DType::Float32;
+
+  bool is_present() const { return parameter >= 0; }
+};
+
+class Kernel {
+ public:
+  // Throws an Error that names the kernel and what is wrong with its binding.
+  static Kernel from(const BindingText& binding);
+
+  BindingText binding;
+  Contract contract;
+  std::string op_name;
+  const Operator* op = nullptr;  // null for the user's own operator
+  std::vector<Argument> inputs;
+  std::vector<Argument> outputs;
+  std::vector<AttributeSpec> attributes;  // the operator's and the binding's own
+
+  const std::string& name() const { return contract.name; }
+  bool has_clause(std::string_view clause) const;
+  bool judges_values() const { return op != nullptr || has_clause("reference") || has_clause("check"); }
+  // The input that this output overwrites, if it is an InOut.
+  std::optional<size_t> overwritten_input(size_t output) const;
+
+  // A case with this kernel's tensors, as scalars with no bytes, and its pinned and default attributes.
+  Case blank_case() const;
+  // Sets the outputs' shapes from the inputs' and the attributes. `known` gives sizes that only outputs have.
+  bool fit_outputs(Case& test_case, const Sizes& known = {}) const;
+  // The values of the signature's names; nothing if there is no signature or the shapes do not fit it.
+  std::optional<Sizes> sizes_of(const Case& test_case) const;
+  // Those that the inputs and the attributes alone settle.
+  Sizes input_sizes(const Case& test_case) const;
+  // Roughly, the element operations that the case takes.
+  int64_t work(const Case& test_case) const;
+
+  // Why the contract, leaving aside `.where`, rules the case out.
+  std::optional<std::string> refusal(const Case& test_case) const;
+  // The same for a case that has no values yet.
+  std::optional<std::string> layout_refusal(const Case& test_case) const;
+  std::optional<std::string> value_refusal(const Case& test_case) const;
+
+ private:
+  explicit Kernel(const BindingText& text);
+
+  std::optional<std::string> shape_refusal(const Case& test_case) const;
+  std::optional<std::string> attribute_refusal(const Case& test_case) const;
+};
+
+// The value as the attribute's type, if it is one of its values: 1 for a float becomes 1.0, and 1 for a list [1].
+std::optional<AttributeValue> coerce(const AttributeSpec& spec, const AttributeValue& value);
+
+}  // namespace warpcheck

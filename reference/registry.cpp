@@ -1,0 +1,90 @@
+#include "reference/registry.hpp"
+
+#include "core/text.hpp"
+#include "reference/operators/families.hpp"
+
+namespace warpcheck {
+namespace {
+
+// Returns whether anything changed.
+bool flush_subnormals(Tensor& tensor) {
+  bool changed = false;
+  for (int64_t i = 0, count = is_float(tensor.dtype) ? tensor.size() : 0; i < count; ++i) {
+    const double value = tensor.value(i);
+    if (value == 0 || !(std::abs(value) < smallest_normal(tensor.dtype))) continue;
+    tensor.set_value(i, std::copysign(0.0, value));
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace
+
+const std::vector<Operator>& operators() {
+  static const std::vector<Operator> all = [] {
+    std::vector<Operator> list;
+    for (const auto add : {add_exact_elementwise, add_math_elementwise, add_conversions, add_movement, add_reductions, add_selections,
+                           add_softmaxes, add_norms, add_norm_gradients, add_matrix_products, add_rotary_embedding, add_attention}) {
+      add(list);
+    }
+    std::ranges::sort(list, {}, &Operator::name);
+    return list;
+  }();
+  return all;
+}
+
+const Operator* find_operator(std::string_view name) {
+  const auto found = std::ranges::find(operators(), name, &Operator::name);
+  return found == operators().end() ? nullptr : &*found;
+}
+
+std::string unknown_operator(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Operator& op : operators()) names.push_back(op.name);
+  return "unknown operator '" + std::string(name) + "'." + suggestion(name, names);
+}
+
+AttributeMap completed_attributes(const Operator& op, const Case& test_case) {
+  AttributeMap attributes = test_case.attributes;
+  for (const AttributeSpec& spec : op.attributes) {
+    if (attributes.contains(spec.name)) continue;
+    if (spec.has_default) attributes[spec.name] = spec.fallback;
+    if (spec.implied != nullptr) attributes[spec.name] = spec.implied(test_case);
+  }
+  return attributes;
+}
+
+std::vector<Expected> evaluate(const Operator& op, const Case& test_case, const Numerics& numerics) {
+  return evaluate_flushing(test_case, numerics, [&](const Case& inputs) {
+    std::vector<Expected> expected(op.outputs.size());
+    bool has_elements = false;
+    for (size_t i = 0; i < expected.size(); ++i) {
+      if (inputs.has_output(i)) expected[i] = Expected(inputs.output(i));
+      has_elements |= !expected[i].value.bytes.empty();
+    }
+    if (has_elements) op.evaluate(inputs, expected);
+    return expected;
+  });
+}
+
+std::vector<Expected> evaluate_flushing(const Case& test_case, const Numerics& numerics,
+                                        const std::function<std::vector<Expected>(const Case&)>& evaluate_once) {
+  const Arithmetic rules(test_case, numerics);
+  const ArithmeticScope scope(rules);
+  std::vector<Expected> expected = evaluate_once(test_case);
+  if (!numerics.flush_subnormals) return expected;
+  Case flushed = test_case;
+  bool changed = false;
+  for (Slot& input : flushed.inputs) changed |= input && flush_subnormals(*input);
+  if (!changed) return expected;
+  const std::vector<Expected> other = evaluate_once(flushed);
+  for (size_t output = 0; output < expected.size(); ++output) {
+    for (int64_t i = 0, count = test_case.has_output(output) ? expected[output].value.size() : 0; i < count; ++i) {
+      const bool same = expected[output].bounds.empty() && other[output].bounds.empty() && expected[output].value.bits(i) == other[output].value.bits(i);
+      if (!same) expected[output].loosen(i, hull(expected[output].bound(i), other[output].bound(i)));
+    }
+  }
+  return expected;
+}
+
+}  // namespace warpcheck

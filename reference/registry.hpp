@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "reference/operator.hpp"
+
+namespace warpcheck {
+
+const std::vector<Operator>& operators();
+// Null if there is none of that name.
+const Operator* find_operator(std::string_view name);
+// "unknown operator 'Sofmax'. Did you mean 'Softmax'?"
+std::string unknown_operator(std::string_view name);
+
+// The case's attributes with the defaults, and what each omitted one implies, filled in.
+AttributeMap completed_attributes(const Operator& op, const Case& test_case);
+
+// The operator's result for a case that fits it, with an entry for each of its outputs.
+std::vector<Expected> evaluate(const Operator& op, const Case& test_case, const Numerics& numerics);
+
+// Where subnormals may be flushed, also accepts what `evaluate_once` gives for inputs without them.
+std::vector<Expected> evaluate_flushing(const Case& test_case, const Numerics& numerics,
+                                        const std::function<std::vector<Expected>(const Case&)>& evaluate_once);
+
+}  // namespace warpcheck

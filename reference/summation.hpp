@@ -1,0 +1,43 @@
+// The bound on a sum that holds in any order.
+//
+// n terms need n - 1 additions, which together err by at most (n - 1) u times the sum of the magnitudes (Jeannerod
+// and Rump, 2013). If every term is a multiple of one power of two and no partial sum outgrows the significand, every
+// order is exact and the bound is zero.
+#pragma once
+
+#include "reference/bound.hpp"
+
+namespace warpcheck {
+
+// The largest power of two that divides the number; Inf for zero.
+inline double granule_of(double value) {
+  const auto bits = std::bit_cast<uint64_t>(std::abs(value));
+  if (bits == 0) return kInfinity;
+  return bits << 12 == 0 ? std::abs(value) : std::abs(value) - std::bit_cast<double>(bits & (bits - 1));
+}
+
+// Whether multiples of `granule`, up to `reach`, all fit the accumulator.
+bool sums_exactly(double granule, long double reach);
+
+class Summation {
+ public:
+  void add(const Bound& term);
+  // Tensor cores truncate, which doubles the error of each addition.
+  Bound total(double roundings_per_addition = 1) const;
+
+ private:
+  long double value_ = 0;
+  long double lo_ = 0;
+  long double hi_ = 0;
+  long double positive_ = 0;  // the furthest that a partial sum can reach, each way
+  long double negative_ = 0;
+  double special_value_ = 0;  // kept apart, since long double arithmetic on NaN and Inf is very slow
+  double granule_ = kInfinity;
+  int64_t count_ = 0;  // of terms that may be non-zero
+  uint32_t flags_ = 0;
+  uint32_t forced_ = 0;  // what the terms with no finite value are
+  bool is_only_nan_ = false;
+  bool is_unbounded_ = false;
+};
+
+}  // namespace warpcheck

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/finding.hpp"
+#include "core/tensor.hpp"
+#include "runner/cuda.hpp"
+
+namespace warpcheck {
+
+// One tensor on the device. The emulator is told its exact bounds; on a GPU it lies between two guard bands.
+class DeviceBuffer {
+ public:
+  // An output has no bytes to upload, and is filled with `poison` where there is no emulator to watch it.
+  DeviceBuffer(const Cuda& cuda, const Tensor& tensor, const std::string& name, emulator::Role role, uint8_t poison);
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  ~DeviceBuffer();
+
+  void* data() const { return data_; }
+  Tensor read() const;
+  // A changed guard band, or a changed input.
+  std::optional<Finding> find_stray_write() const;
+
+ private:
+  void require(Cuda::Status status) const;
+  std::vector<uint8_t> download(int64_t from, int64_t count) const;
+
+  const Cuda& cuda_;
+  const Tensor& tensor_;
+  const std::string& name_;
+  emulator::Role role_;
+  uint8_t poison_;
+  int64_t bytes_;
+  int64_t guard_;
+  void* allocation_ = nullptr;
+  uint8_t* data_ = nullptr;
+};
+
+}  // namespace warpcheck
