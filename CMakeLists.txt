@@ -15,6 +15,6 @@ endif()
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 
-foreach(folder core emulator reference formats runner)
+foreach(folder core emulator reference formats runner search props fuzz cli)
   add_subdirectory(${folder})
 endforeach()

@@ -6,6 +6,14 @@
 
 namespace warpcheck {
 
+std::string name_of(const BindingText& binding) {
+  std::string name = binding.function;
+  for (const ClauseText& clause : binding.clauses) {
+    if (clause.name == "name") name = std::get<std::string>(clause.arguments.at(0));
+  }
+  return name;
+}
+
 std::string format_clause(const ClauseText& clause) {
   if (clause.name == "accumulator") {
     return ".accumulator<" + std::string(name_of(static_cast<DType>(std::get<int64_t>(clause.arguments.at(0))))) + ">()";

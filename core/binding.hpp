@@ -29,6 +29,9 @@ struct BindingText {
   void fields(auto& visit) { visit(function, op, parameters, takes_attributes, clauses); }
 };
 
+// Its `.name()`, or else the function as written.
+std::string name_of(const BindingText& binding);
+
 // The clause as it would be typed, such as `.dim("n", 1, 64)`.
 std::string format_clause(const ClauseText& clause);
 

@@ -40,7 +40,7 @@ class ClauseReader {
   void read() {
     const std::string& name = clause_.name;
     Numerics& numerics = contract_.numerics;
-    if (name == "name") contract_.name = text(0);
+    if (name == "name" && text(0).empty()) fail("a name cannot be empty");
     if (name == "role") contract_.role = text(0);
     if (name == "dim" || name == "dim_in" || name == "multiple_of") limit_size();
     if (name.starts_with("attribute")) limit_attribute();
@@ -56,7 +56,7 @@ class ClauseReader {
     numerics.fast_math |= name == "fast_math";
     numerics.flush_subnormals |= name == "flush_subnormals" || name == "fast_math";
     contract_.deterministic |= name == "deterministic";
-    if (contract_.name.empty()) fail("a name cannot be empty");
+    
   }
 
  private:
@@ -200,7 +200,7 @@ bool ValueLimit::admits(DType type, uint64_t bits) const {
   return !bounded || (value >= value_of(type, lo) && value <= value_of(type, hi) && (value == 0 || std::abs(value) >= floor));
 }
 
-Contract::Contract(const BindingText& binding) : name(binding.function), values(binding.parameters.size()) {
+Contract::Contract(const BindingText& binding) : name(name_of(binding)), values(binding.parameters.size()) {
   for (const Parameter& parameter : binding.parameters) {
     if (parameter.dtype == DType::Interval) throw Error("a launcher's tensors cannot hold Interval");
     alignments.push_back(bytes_of(parameter.dtype));

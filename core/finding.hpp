@@ -70,4 +70,10 @@ struct Outcome {
   void fields(auto& visit) { visit(verdict, finding, reason, elements, elements_judged, checks_skipped, closeness); }
 };
 
+// Outcomes of one sort tell a search nothing new. The first of each sort is the one that is pursued.
+inline std::string sort_of(const Outcome& outcome) {
+  const bool fails = outcome.verdict == Verdict::Fail;
+  return fails ? outcome.finding.identity() + (outcome.finding.gross ? "" : "|marginal") : outcome.reason.substr(0, outcome.reason.find('\n'));
+}
+
 }  // namespace warpcheck

@@ -160,8 +160,7 @@ Kernel Kernel::from(const BindingText& binding) {
   try {
     return Kernel(binding);
   } catch (const Error& error) {
-    const auto named = std::ranges::find(binding.clauses, "name", &ClauseText::name);
-    throw Error(fmt::format("kernel '{}': {}", named == binding.clauses.end() ? binding.function : std::get<std::string>(named->arguments.at(0)), error.what()));
+    throw Error(fmt::format("kernel '{}': {}", name_of(binding), error.what()));
   }
 }
 

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "runner/installation.hpp"
+
+namespace warpcheck {
+namespace {
+
+constexpr const char* kTrialKernel = R"(#include <warpcheck/kernel.hpp>
+__global__ void negate(const float* x, float* y) { y[threadIdx.x] = -x[threadIdx.x]; }
+void trial(warpcheck::In<float> x, warpcheck::Out<float> y) { negate<<<1, 2>>>(x.data(), y.data()); }
+WARPCHECK_KERNEL(trial, "Neg").shapes("(2)->(2)");
+)";
+
+std::string describe_nvcc() {
+  const std::optional<Path> nvcc = find_nvcc();
+  if (!nvcc) throw Error("not found. Put nvcc on PATH, or set WARPCHECK_NVCC");
+  const std::string banner = run_to_end({{nvcc->string(), "--version"}}).output;
+  const size_t release = std::min(banner.find("release"), banner.size());
+  return fmt::format("{}, {}", nvcc->string(), banner.substr(release, banner.find('\n', release) - release));
+}
+
+// Compiles a small kernel and checks one case of it.
+std::string try_device(DeviceChoice device) {
+  if (device == DeviceChoice::Gpu) Worker({"", Device::Gpu}).describe();
+  SessionOptions options;
+  options.device = device;
+  options.build.source = cache_folder() / "doctor" / "trial.cu";
+  write_atomically(options.build.source, kTrialKernel);
+  Session session(options);
+  Case trial = session.kernels.at(0).kernel.blank_case();
+  trial.inputs[0] = Tensor::of(DType::Float32, {2}, {1, -2});
+  trial.outputs[0]->shape = {2};
+  Worker& worker = session.crews[0].workers[0];
+  const Outcome outcome = session.run(worker, session.kernels[0], trial, {}).outcome;
+  if (outcome.verdict != Verdict::Pass) throw Error("a trial kernel did not pass: " + outcome.finding.message + outcome.reason);
+  return worker.describe().text + "; a trial kernel compiled, ran and passed";
+}
+
+// Returns whether it works.
+bool show(const char* label, const std::function<std::string()>& describe) {
+  try {
+    fmt::print("{:<10}{}\n", label, describe());
+    return true;
+  } catch (const std::runtime_error& error) {
+    fmt::print("{:<10}{}\n", label, error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+int doctor_command() {
+  show("headers", [] { return include_folder().string(); });
+  show("cache", [] { return cache_folder().string(); });
+  show("cores", [] { return fmt::format("{}, with {}", available_cores(), emulator_library().stem().string()); });
+  const bool is_ready = show("nvcc", describe_nvcc) && show("emulator", [] { return try_device(DeviceChoice::Emulator); });
+  const bool has_gpu = show("gpu", [] { return try_device(DeviceChoice::Gpu); });
+  fmt::print("{}\n", !is_ready ? "warpcheck cannot check kernels here yet." : has_gpu ? "Ready." : "Ready. Kernels will run on the emulator.");
+  return is_ready ? 0 : 3;
+}
+
+}  // namespace warpcheck

@@ -1,0 +1,23 @@
+// The fuzzer's input: a Recipe, and then Patches. Any bytes are valid, and missing ones are zeros.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "search/kitchen.hpp"
+
+namespace warpcheck {
+
+struct FuzzInput {
+  static constexpr size_t kMaxPatches = 16;
+  static constexpr size_t kMaxBytes = sizeof(Recipe) + kMaxPatches * sizeof(Patch);
+
+  Recipe recipe;
+  std::vector<Patch> patches;
+};
+
+FuzzInput decode(std::span<const uint8_t> bytes);
+// Writes as much as fits, and returns how much that is.
+size_t encode(const FuzzInput& input, std::span<uint8_t> bytes);
+
+}  // namespace warpcheck

@@ -1,0 +1,83 @@
+// What passes between the supervisor and a worker: requests and replies on a socket, and the worker's state in shared
+// memory, where it survives a crash.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/report.hpp"
+#include "runner/harness.hpp"
+
+namespace warpcheck {
+
+// The descriptors that a worker starts with.
+inline constexpr int kChannelDescriptor = 3;
+inline constexpr int kBoardDescriptor = 4;
+
+struct Request {
+  enum class Kind : uint8_t {
+    Load,     // `library` on `device`; the reply describes it
+    Run,      // `test_case`
+    Test,     // the generated cases from `first` to `last`
+    Fuzz,     // for `seconds` or `last` cases; the worker then exits
+    Program,  // call the library's main(); the worker then exits
+  };
+  Kind kind = Kind::Load;
+  Device device = Device::Emulator;
+  std::string library = {};
+  size_t kernel = 0;
+  RunOptions options = {};
+  Case test_case = {};
+  bool prepares = false;
+  uint64_t seed = 0;
+  int64_t first = 0;
+  int64_t last = 0;
+  double seconds = 0;
+  std::vector<std::string> arguments = {};  // a program's, or the fuzzer's working corpus
+
+  void fields(auto& visit) { visit(kind, device, library, kernel, options, test_case, prepares, seed, first, last, seconds, arguments); }
+};
+
+struct Reply {
+  enum class Kind : uint8_t {
+    Done,
+    Event,  // a search met an outcome of a new sort; more replies follow
+    Error,
+    Unavailable,
+  };
+  Kind kind = Kind::Done;
+  std::string text = {};  // an error, or the device's name
+  std::string architecture = {};
+  std::vector<BindingText> bindings = {};
+  Outcome outcome = {};
+  std::optional<Case> test_case = {};  // of an event, or as it was prepared
+  int64_t index = 0;                   // of an event's case; or where a search stopped
+  bool is_spent = false;               // the worker must be replaced
+
+  std::vector<int64_t> failing = {};  // the cases of a Test request that failed
+
+  void fields(auto& visit) { visit(kind, text, architecture, bindings, outcome, test_case, index, is_spent, failing); }
+};
+
+// The shared memory. Pages are touched only as a case needs them.
+struct Board {
+  static constexpr size_t kBytes = size_t{1} << 32;
+
+  Progress progress;
+  Tally tally;
+  int64_t index;  // of the case that is running
+  bool is_ordinary;
+  uint64_t case_bytes;
+
+  char* case_data() { return reinterpret_cast<char*>(this + 1); }
+};
+
+Board& map_board(int descriptor);
+void unmap_board(Board& board);
+
+// False, or nothing, if the other side has gone.
+bool send_message(int descriptor, std::string_view bytes);
+std::optional<std::string> receive_message(int descriptor);
+
+}  // namespace warpcheck

@@ -1,0 +1,97 @@
+#include "search/session.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <sched.h>
+
+#include <future>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "search/layout.hpp"
+
+namespace warpcheck {
+
+const char* name_of(Device device) { return device == Device::Gpu ? "gpu" : "emulator"; }
+
+int available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void run_jobs(Crew& crew, const std::function<void(size_t, Worker&)>& job) {
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < crew.workers.size(); ++i) others.push_back(std::async(std::launch::async, [&, i] { job(i, crew.workers[i]); }));
+  job(0, crew.workers[0]);
+  for (std::future<void>& other : others) other.get();
+}
+
+Session::Session(SessionOptions session_options) : options(std::move(session_options)) {
+  if (options.device == DeviceChoice::Auto && may_have_gpu()) {
+    try {
+      add_crew(Device::Gpu);
+    } catch (const Unavailable&) {
+      crews.clear();  // the driver is there, but no GPU that works
+    }
+  }
+  if (options.device != DeviceChoice::Gpu && crews.empty()) add_crew(Device::Emulator);
+  if (options.device == DeviceChoice::Gpu || options.device == DeviceChoice::Both) add_crew(Device::Gpu);
+  select_kernels();
+}
+
+void Session::add_crew(Device device) {
+  Build build = options.build;
+  build.for_emulator = device == Device::Emulator;
+  const WorkerOptions worker{compile(build, options.on_compiling), device, std::max(available_cores() / options.jobs, 1), options.timeout};
+  Crew& crew = crews.emplace_back(Crew{device, {}});
+  for (int job = 0; job < options.jobs; ++job) crew.workers.emplace_back(worker);
+  crew.workers[0].describe();
+}
+
+void Session::select_kernels() {
+  const std::vector<BindingText>& bindings = crews[0].workers[0].describe().bindings;
+  const std::string source = options.build.source.string();
+  if (bindings.empty()) throw Error(source + " has no WARPCHECK_KERNEL binding. For a program with its own main(), use `warpcheck run`");
+  const auto matches = [](const std::string& pattern, const std::string& name) { return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
+  std::vector<std::string> names;
+  for (size_t index = 0; index < bindings.size(); ++index) {
+    std::string name = name_of(bindings[index]);
+    const bool is_wanted = options.kernel_patterns.empty() || std::ranges::any_of(options.kernel_patterns, [&](const std::string& pattern) { return matches(pattern, name); });
+    names.push_back(std::move(name));
+    if (!is_wanted) continue;
+    Kernel kernel = Kernel::from(bindings[index]);
+    const int64_t least_work = check_satisfiable(kernel);
+    kernels.push_back({std::move(kernel), index, least_work});
+  }
+  for (const std::string& pattern : options.kernel_patterns) {
+    if (std::ranges::any_of(names, [&](const std::string& name) { return matches(pattern, name); })) continue;
+    throw Error(fmt::format("--kernel '{}' matches nothing; {} has: {}.{}", pattern, source, join(names, ", "), suggestion(pattern, names)));
+  }
+}
+
+void Session::fill_in(Report& report) {
+  report.device = crews.size() > 1 ? "both" : name_of(crews[0].device);
+  std::vector<std::string> devices;
+  for (Crew& crew : crews) devices.push_back(crew.workers[0].describe().text);
+  report.device_name = join(devices, " and ");
+  for (const SelectedKernel& selected : kernels) {
+    KernelReport& entry = report.kernels.emplace_back();
+    entry.name = selected.kernel.name();
+    entry.op = selected.kernel.op_name;
+    entry.judges_values = selected.kernel.judges_values();
+  }
+  
+}
+
+Reply Session::run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options, bool prepares) {
+  Reply reply = worker.call({.kind = Request::Kind::Run, .kernel = kernel.index, .options = std::move(run_options), .test_case = test_case, .prepares = prepares});
+  note(reply);
+  return reply;
+}
+
+void Session::note(const Reply& reply) {
+  const std::lock_guard lock(mutex_);
+  if (!reply.architecture.empty()) architecture_ = reply.architecture;
+}
+
+}  // namespace warpcheck

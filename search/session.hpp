@@ -1,0 +1,71 @@
+// One run of a command over one library: its kernels, and the workers that run them.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/compiler.hpp"
+#include "search/worker.hpp"
+
+namespace warpcheck {
+
+enum class DeviceChoice : uint8_t { Auto, Gpu, Emulator, Both };
+
+struct SessionOptions {
+  Build build;
+  std::vector<std::string> kernel_patterns;
+  DeviceChoice device = DeviceChoice::Auto;
+  int jobs = 1;
+  double timeout = 10;
+  Path corpus = "corpus";
+  NanInfCheck nan_inf;
+  std::function<void()> on_compiling;
+};
+
+struct SelectedKernel {
+  Kernel kernel;
+  size_t index;        // in the library
+  int64_t least_work;  // of its smallest case
+};
+
+// The workers on one device.
+struct Crew {
+  Device device;
+  std::vector<Worker> workers;  // one for each job
+};
+
+class Session {
+ public:
+  // Compiles and loads the library. Throws Error, or Unavailable if the device is.
+  explicit Session(SessionOptions session_options);
+
+  const SessionOptions options;
+  std::vector<SelectedKernel> kernels;
+  std::vector<Crew> crews;  // the emulator's first, if there are two
+
+  // Names the device, and adds an entry for each kernel.
+  void fill_in(Report& report);
+  // Runs one case, and notes what the library was compiled for.
+  Reply run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options, bool prepares = false);
+  void note(const Reply& reply);
+  const std::string& architecture() const { return architecture_; }
+
+ private:
+  void add_crew(Device device);
+  void select_kernels();
+
+  std::mutex mutex_;
+  std::string architecture_;
+};
+
+const char* name_of(Device device);
+
+// Calls job(index, worker) on one thread for each worker, and rethrows the first exception.
+void run_jobs(Crew& crew, const std::function<void(size_t, Worker&)>& job);
+
+int available_cores();
+
+}  // namespace warpcheck

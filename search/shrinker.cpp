@@ -1,0 +1,224 @@
+#include "search/shrinker.hpp"
+
+#include <set>
+
+#include "core/wire.hpp"
+#include "search/reductions.hpp"
+
+namespace warpcheck {
+namespace {
+
+// In elements. Each run costs its own, and a fixed amount more; a run that hangs or crashes costs far more.
+constexpr int64_t kBudget = 40'000'000;
+constexpr int64_t kCostOfARun = 10'000;
+constexpr int64_t kCostOfACrash = 150'000;
+constexpr int64_t kCostOfAHang = 4'000'000;
+constexpr int64_t kCostOfATimeout = 14'000'000;
+constexpr int kMaxRounds = 12;
+constexpr int64_t kMaxStepsToAValidSize = 1024;
+constexpr int64_t kMaxSimplifiedElements = 64;
+// Clearing an element at a time is worth its runs only if few are left.
+constexpr int kMaxFailedClearings = 96;
+
+class Shrinker {
+ public:
+  Shrinker(const Kernel& kernel, const Probe& probe, Failure& best, int64_t& runs)
+      : kernel_(kernel), probe_(probe), best_(best), first_(best.finding), runs_(runs), budget_(kBudget + 64 * kernel.work(best.test_case)) {}
+
+  void run() {
+    for (int round = 0; round < kMaxRounds && budget_ > 0; ++round) {
+      const Case before = current();
+      while (cut_slices() || drop_axes()) {
+      }
+      reset_layout();
+      for (size_t input = 0; input < current().inputs.size(); ++input) {
+        if (current().has_input(input)) clear_blocks(input);
+      }
+      for (size_t input = 0; input < current().inputs.size(); ++input) {
+        if (current().has_input(input)) simplify_elements(input);
+      }
+      if (current() == before) break;
+    }
+  }
+
+ private:
+  const Case& current() const { return best_.test_case; }
+
+  bool attempt(const Case& candidate) {
+    if (budget_ <= 0 || candidate == current() || kernel_.layout_refusal(candidate)) return false;
+    std::string bytes;
+    pack(bytes, candidate);
+    if (!tried_.insert(std::hash<std::string>{}(bytes)).second) return false;
+    ++runs_;
+    std::optional<Failure> failure = probe_(candidate);
+    budget_ -= kCostOfARun + kernel_.work(candidate);
+    if (!failure) return false;
+    if (failure->finding.kind == FindingKind::Crash) budget_ -= kCostOfACrash;
+    if (failure->finding.kind == FindingKind::Hang) budget_ -= failure->finding.symptom == "timeout" ? kCostOfATimeout : kCostOfAHang;
+    if (!is_same_fault(first_, failure->finding) || failure->test_case == current()) return false;
+    first_.gross |= failure->finding.gross;
+    best_ = std::move(*failure);
+    return true;
+  }
+
+  template <class Edit>
+  bool attempt_edit(Edit edit) {
+    Case candidate = current();
+    edit(candidate);
+    return attempt(candidate);
+  }
+
+  void reset_layout() {
+    if (!attempt_edit([](Case& c) { c.schedule = 0; }) && current().schedule > 1) attempt_edit([](Case& c) { c.schedule = 1; });
+    reset_offsets();
+    const Case blank = kernel_.blank_case();
+    for (const AttributeSpec& spec : kernel_.attributes) {
+      attempt_edit([&](Case& c) {
+        if (blank.has(spec.name) || spec.implied == nullptr) {
+          if (c.has(spec.name)) c.attributes[spec.name] = blank.has(spec.name) ? blank.attributes.at(spec.name) : spec.fallback;
+        } else {
+          c.attributes.erase(spec.name);
+        }
+        if (!kernel_.fit_outputs(c, kernel_.sizes_of(current()).value_or(Sizes{}))) c = current();
+      });
+    }
+  }
+
+  void reset_offsets() {
+    const auto set_offset = [&](Case& c, int parameter, int64_t steps) {
+      const auto set = [&](const std::vector<Argument>& arguments, std::vector<Slot>& slots) {
+        for (size_t i = 0; i < slots.size(); ++i) {
+          if (!slots[i] || (parameter >= 0 && arguments[i].parameter != parameter)) continue;
+          slots[i]->offset = std::min(slots[i]->offset, steps * kernel_.contract.alignments[arguments[i].parameter]);
+        }
+      };
+      set(kernel_.inputs, c.inputs);
+      set(kernel_.outputs, c.outputs);
+    };
+    for (int parameter = -1; parameter < std::ssize(kernel_.binding.parameters); ++parameter) {
+      if (!attempt_edit([&](Case& c) { set_offset(c, parameter, 0); })) attempt_edit([&](Case& c) { set_offset(c, parameter, 1); });
+    }
+  }
+
+  bool drop_axes() {
+    return std::ranges::any_of(lower_ranks(kernel_, current()), [&](const Case& candidate) { return attempt(candidate); });
+  }
+
+  bool cut_slices() {
+    return std::ranges::any_of(dimensions_of(kernel_, current()), [&](const Dimension& dimension) { return cut_along(dimension); });
+  }
+
+  // Tries the deepest cuts first: to lengths 0, 1, 2, 4 and so on up to half, and then taking off a quarter, an eighth...
+  bool cut_along(const Dimension& dimension) {
+    const int64_t length = dimension.length;
+    std::vector<int64_t> counts{length};
+    for (int64_t kept = 1; kept < length; kept *= 2) counts.push_back(length - kept);
+    for (auto count = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length))); count >= 1; count /= 2) counts.push_back(count);
+    if (length > 3) counts.push_back(length - 3);
+    std::ranges::sort(counts, std::greater<>{});
+    int64_t previous = 0;
+    for (int64_t count : counts) {
+      const int64_t last = std::min(length, count + (kernel_.contract.signature ? kMaxStepsToAValidSize : 1));
+      while (count <= last && count != previous && !cut(kernel_, current(), dimension, 0, count, false)) ++count;
+      if (count > last || std::exchange(previous, count) == count) continue;
+      for (const int64_t first : starts(length, count)) {
+        if (const std::optional<Case> candidate = cut(kernel_, current(), dimension, first, count); candidate && attempt(*candidate)) return true;
+      }
+    }
+    return false;
+  }
+
+  // The end, the start and the middle; and every place, on a short axis.
+  static std::vector<int64_t> starts(int64_t length, int64_t count) {
+    constexpr int64_t kPlaces = 8;
+    const int64_t room = length - count;
+    std::vector<int64_t> list{room, 0, room / 2};
+    for (int64_t first = count; first < room && length <= kPlaces * count; first += count) list.push_back(first);
+    return list;
+  }
+
+  // The plainest elements that the input may hold, best first.
+  std::vector<uint64_t> plain_values(size_t input) const {
+    const DType type = current().input(input).dtype;
+    const ValueLimit& limit = kernel_.contract.values[kernel_.inputs[input].parameter];
+    std::vector<uint64_t> values{0, bits_of(type, 1), bits_of(type, -1), bits_of(type, 2)};
+    std::erase_if(values, [&](uint64_t bits) { return !limit.admits(type, bits); });
+    if (values.empty()) values.push_back(value_of(type, limit.lo) > 0 ? limit.lo : limit.hi);
+    return values;
+  }
+
+  void clear_blocks(size_t input) {
+    const std::vector<uint64_t> plain = plain_values(input);
+    const int64_t count = current().input(input).size();
+    const auto set_block = [&](int64_t first, int64_t length, uint64_t bits) {
+      return attempt_edit([&](Case& c) {
+        for (int64_t i = first; i < std::min(first + length, count); ++i) c.input(input).set_bits(i, bits);
+      });
+    };
+    const auto holds_only = [&](int64_t first, int64_t length, uint64_t bits) {
+      const Tensor& tensor = current().input(input);
+      for (int64_t i = first; i < std::min(first + length, count); ++i) {
+        if (tensor.bits(i) != bits) return false;
+      }
+      return true;
+    };
+    int failures = 0;
+    for (auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count))); length >= 1 && failures < kMaxFailedClearings; length /= 2) {
+      for (int64_t first = 0; first < count && failures < kMaxFailedClearings; first += length) {
+        if (holds_only(first, length, plain[0]) || set_block(first, length, plain[0])) continue;
+        // Where zeros will not do, ones are still easier to read.
+        if (length > 1 && plain.size() > 1 && !holds_only(first, length, plain[1])) set_block(first, length, plain[1]);
+        ++failures;
+      }
+    }
+  }
+
+  // Plainer than the element, best first.
+  std::vector<uint64_t> simpler_values(size_t input, uint64_t bits) const {
+    const DType type = current().input(input).dtype;
+    const double value = value_of(type, bits);
+    std::vector<uint64_t> list = plain_values(input);
+    if (std::isnan(value)) {
+      list.push_back(bits_of(type, kNaN));
+    } else if (std::isfinite(value) && value != 0) {
+      // Fewer digits: one in decimal, or a whole number, or more of them.
+      const double unit = std::pow(10.0, std::floor(std::log10(std::abs(value))));
+      for (const double step : {unit, unit / 10, unit / 100, 1.0, 0.5}) {
+        const double rounded = std::round(value / step) * step;
+        if (std::abs(rounded) <= info(type).largest) list.push_back(bits_of(type, rounded));
+      }
+    }
+    list.erase(std::ranges::find(list, bits), list.end());
+    return list;
+  }
+
+  void simplify_elements(size_t input) {
+    for (int64_t i = 0, left = kMaxSimplifiedElements; i < current().input(input).size() && left > 0; ++i) {
+      const std::vector<uint64_t> simpler = simpler_values(input, current().input(input).bits(i));
+      if (simpler.empty()) continue;
+      --left;
+      static_cast<void>(std::ranges::any_of(simpler, [&](uint64_t bits) { return attempt_edit([&](Case& c) { c.input(input).set_bits(i, bits); }); }));
+    }
+  }
+
+  const Kernel& kernel_;
+  const Probe& probe_;
+  Failure& best_;
+  Finding first_;
+  int64_t& runs_;
+  int64_t budget_;
+  std::set<size_t> tried_;
+};
+
+}  // namespace
+
+bool is_same_fault(const Finding& first, const Finding& later) {
+  if (first.kind != later.kind) return false;
+  // A wrong value may turn from a NaN into a number as the values around it go; it is still the same fault.
+  if (first.kind == FindingKind::Mismatch) return first.output == later.output && (later.gross || !first.gross);
+  return first.kind == FindingKind::NanInf ? first.symptom == later.symptom : first.identity() == later.identity();
+}
+
+void shrink(const Kernel& kernel, const Probe& probe, Failure& best, int64_t& runs) { Shrinker(kernel, probe, best, runs).run(); }
+
+}  // namespace warpcheck

@@ -1,0 +1,157 @@
+#include "search/worker.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "core/error.hpp"
+#include "core/wire.hpp"
+#include "runner/installation.hpp"
+#include "search/postmortem.hpp"
+
+namespace warpcheck {
+namespace {
+
+constexpr int kTickMilliseconds = 50;
+constexpr size_t kLogTailBytes = 2048;
+// A reference may be slow and still right.
+constexpr double kCallbackPatience = 12;
+
+void require(bool succeeded, const char* what) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
+}
+
+std::array<int, 2> socket_pair() {
+  std::array<int, 2> ends{};
+  require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0, "cannot connect to a worker");
+  return ends;
+}
+
+}  // namespace
+
+struct Worker::Connection {
+  Connection(const WorkerOptions& options, bool shares_output, std::array<int, 2> ends = socket_pair()) : channel(ends[0]) {
+    const FileDescriptor their_end(ends[1]);
+    require(ftruncate(memory.number(), Board::kBytes) == 0 && fcntl(log.number(), F_SETFL, O_APPEND) == 0, "cannot set up a worker");
+    board = &map_board(memory.number());
+    // Idle OpenMP threads must sleep: spinning ones starve the other workers.
+    Command command{{worker_program().string()}, {"OMP_WAIT_POLICY=passive"}, {{their_end.number(), kChannelDescriptor}, {memory.number(), kBoardDescriptor}}};
+    if (!environment_variable("OMP_NUM_THREADS")) command.environment.push_back(fmt::format("OMP_NUM_THREADS={}", options.threads));
+    command.descriptors.emplace_back(log.number(), STDERR_FILENO);
+    if (!shares_output) command.descriptors.emplace_back(log.number(), STDOUT_FILENO);
+    process.emplace(command);
+  }
+  Connection(const Connection&) = delete;
+  ~Connection() { unmap_board(*board); }
+
+  FileDescriptor channel;
+  FileDescriptor memory = FileDescriptor::in_memory("board");
+  FileDescriptor log = FileDescriptor::in_memory("log");
+  Board* board = nullptr;
+  std::optional<Process> process;
+};
+
+Worker::Worker(WorkerOptions options) : options_(std::move(options)) {}
+Worker::Worker(Worker&&) noexcept = default;
+Worker::~Worker() = default;
+
+void Worker::retire() { connection_.reset(); }
+
+const Reply& Worker::describe() {
+  if (connection_) return description_;
+  connection_ = std::make_unique<Connection>(options_, false);
+  description_ = exchange({.kind = Request::Kind::Load, .device = options_.device, .library = options_.library.string()}, {});
+  return description_;
+}
+
+Reply Worker::call(const Request& request, const OnEvent& on_event) {
+  describe();
+  Reply reply = exchange(request, on_event);
+  if (reply.is_spent) retire();
+  return reply;
+}
+
+// Returns false if the worker has stayed too long at one step of the user's code.
+bool Worker::wait_for_reply() {
+  const Progress& progress = connection_->board->progress;
+  uint64_t step = progress.steps;
+  double stalled = 0;
+  for (pollfd channel{connection_->channel.number(), POLLIN, 0}; poll(&channel, 1, kTickMilliseconds) <= 0;) {
+    if (interruption_requested) return true;
+    if (progress.steps != step) stalled = 0;
+    step = progress.steps;
+    if (progress.phase != Phase::Own && !progress.in_kernel) stalled += kTickMilliseconds / 1000.0;
+    if (stalled > options_.timeout * (progress.phase == Phase::Callback ? kCallbackPatience : 1)) return false;
+  }
+  return true;
+}
+
+Reply Worker::exchange(const Request& request, const OnEvent& on_event) {
+  Board& board = *connection_->board;
+  tally_ = board.tally = {};
+  require(ftruncate(connection_->log.number(), 0) == 0, "cannot clear a worker's log");
+  std::string bytes;
+  pack(bytes, request);
+  send_message(connection_->channel.number(), bytes);
+  try {
+    while (true) {
+      const bool answered = wait_for_reply();
+      tally_ = board.tally;
+      if (interruption_requested) throw Interrupted{};
+      const std::optional<std::string> message = answered ? receive_message(connection_->channel.number()) : std::nullopt;
+      Reply reply = message ? unpack<Reply>(*message) : explain_end(request, !answered);
+      if (reply.kind == Reply::Kind::Error) throw Error(reply.text);
+      if (reply.kind == Reply::Kind::Unavailable) throw Unavailable(reply.text);
+      if (on_event && (reply.kind == Reply::Kind::Event || (!message && reply.outcome.verdict != Verdict::Pass))) on_event(reply);
+      if (reply.kind == Reply::Kind::Done) return reply;
+    }
+  } catch (...) {
+    retire();
+    throw;
+  }
+}
+
+Reply Worker::explain_end(const Request& request, bool timed_out) {
+  const int status = timed_out ? connection_->process->kill() : connection_->process->wait();
+  Board& board = *connection_->board;
+  const Ending ending{board.progress.phase, status, timed_out ? options_.timeout : 0, connection_->log.tail(kLogTailBytes)};
+  tally_ = board.tally;
+  Reply reply{.index = board.index, .is_spent = true};
+  
+  const bool is_loading = request.kind == Request::Kind::Load;
+  reply.outcome = outcome_of(ending, is_loading ? "" : name_of(description_.bindings.at(request.kernel)));
+  if (board.case_bytes != 0) reply.test_case = unpack<Case>({board.case_data(), board.case_bytes});
+  tally_.add(reply.outcome, board.is_ordinary);
+  return reply;
+}
+
+Worker::ProgramEnd Worker::run_program(const std::vector<std::string>& arguments, uint64_t schedule) {
+  connection_ = std::make_unique<Connection>(options_, true);
+  std::string bytes;
+  pack(bytes, Request{.kind = Request::Kind::Program, .library = options_.library.string(), .seed = schedule, .arguments = arguments});
+  send_message(connection_->channel.number(), bytes);
+  off_t relayed = 0;
+  const auto relay_errors = [&] {
+    std::array<char, kLogTailBytes> piece{};
+    for (ssize_t count = 0; (count = pread(connection_->log.number(), piece.data(), piece.size(), relayed)) > 0; relayed += count) {
+      std::fwrite(piece.data(), 1, count, stderr);
+    }
+  };
+  for (pollfd channel{connection_->channel.number(), POLLIN, 0}; poll(&channel, 1, kTickMilliseconds) <= 0;) relay_errors();
+  const std::optional<std::string> message = receive_message(connection_->channel.number());
+  const int status = connection_->process->wait();
+  relay_errors();
+  const std::string log = connection_->log.tail(kLogTailBytes);
+  retire();
+  if (!message) return {std::nullopt, status, log};
+  const auto reply = unpack<Reply>(*message);
+  if (reply.kind == Reply::Kind::Error) throw Error(reply.text);
+  if (reply.kind == Reply::Kind::Unavailable) throw Unavailable(reply.text);
+  return {reply.outcome, status, log};
+}
+
+}  // namespace warpcheck
