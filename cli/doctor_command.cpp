@@ -8,11 +8,11 @@
 namespace warpcheck {
 namespace {
 
-constexpr const char* kTrialKernel = R"(#include <warpcheck/kernel.hpp>
+constexpr const char* kTrialKernel = R"cuda(#include <warpcheck/kernel.hpp>
 __global__ void negate(const float* x, float* y) { y[threadIdx.x] = -x[threadIdx.x]; }
 void trial(warpcheck::In<float> x, warpcheck::Out<float> y) { negate<<<1, 2>>>(x.data(), y.data()); }
 WARPCHECK_KERNEL(trial, "Neg").shapes("(2)->(2)");
-)";
+)cuda";
 
 std::string describe_nvcc() {
   const std::optional<Path> nvcc = find_nvcc();
