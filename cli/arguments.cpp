@@ -25,28 +25,36 @@ Examples:
 Exit status: 0 checked and clean, 1 a finding, 2 bad usage or input, 3 could not check.)";
 
 void add_source(CLI::App& command, Arguments& arguments, const char* name, const char* help) {
-  command.add_option_function<std::string>(name, [&](const std::string& path) { arguments.session.build.source = path; }, help)->required();
+  command
+      .add_option_function<std::string>(
+          name, [&](const std::string& path) { arguments.session.build.source = path; }, help)
+      ->required();
 }
 
 void add_selection(CLI::App& command, Arguments& arguments) {
   add_source(command, arguments, "KERNELS", "A .cu file with WARPCHECK_KERNEL bindings, or a library built from one");
-  command.add_option("--kernel", arguments.session.kernel_patterns, "Only kernels whose name matches; may be repeated")->type_name("GLOB")->allow_extra_args(false);
+  command.add_option("--kernel", arguments.session.kernel_patterns, "Only kernels whose name matches; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
 }
 
 void add_seed(CLI::App& command, Arguments& arguments, const char* help) {
   const auto parse = [&](const std::string& text) {
     uint64_t seed = 0;
     const auto read = std::from_chars(text.data(), text.data() + text.size(), seed);
-    if (text != "random" && (read.ec != std::errc{} || read.ptr != text.data() + text.size())) throw CLI::ValidationError("--seed", "expected a whole number, or 'random'");
+    if (text != "random" && (read.ec != std::errc{} || read.ptr != text.data() + text.size()))
+      throw CLI::ValidationError("--seed", "expected a whole number, or 'random'");
     arguments.seed = text == "random" ? random_seed() : seed;
   };
   command.add_option_function<std::string>("--seed", parse, help)->type_name("N|random");
 }
 
 template <class Number, class Target>
-void add_positive(CLI::App& command, const char* name, Target& target, Number limit, const char* unit, const char* help) {
+void add_positive(CLI::App& command, const char* name, Target& target, Number limit, const char* unit,
+                  const char* help) {
   const auto store = [&target, name, limit](const Number& value) {
-    if (!(value > 0 && value <= limit)) throw CLI::ValidationError(name, fmt::format("expected a number above 0 and at most {}", limit));
+    if (!(value > 0 && value <= limit))
+      throw CLI::ValidationError(name, fmt::format("expected a number above 0 and at most {}", limit));
     target = value;
   };
   command.add_option_function<Number>(name, store, help)->type_name(unit);
@@ -59,7 +67,9 @@ void add_reports(CLI::App& command, Arguments& arguments) {
 }
 
 void add_nan_inf(CLI::App& command, NanInfCheck& check) {
-  command.add_flag_callback("--check-nan-inf", [&] { check.mode = NanInfCheck::Mode::FromFiniteInputs; }, "Report any NaN or Inf output from finite inputs");
+  command.add_flag_callback(
+      "--check-nan-inf", [&] { check.mode = NanInfCheck::Mode::FromFiniteInputs; },
+      "Report any NaN or Inf output from finite inputs");
   const auto add_skip = [&](const char* name, const char* variable, std::vector<std::string>& list, const char* help) {
     command.add_option(name, list, help)->envname(variable)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
   };
@@ -75,12 +85,21 @@ CLI::App& add_checking_command(CLI::App& app, Arguments& arguments, const char* 
   add_seed(command, arguments, "The search's seed: by default 1 for test, and random for fuzz");
   add_positive<int>(command, "--jobs", session.jobs, kMaxJobs, "N", "Workers; by default one for each core, up to 8");
   const auto choose = [&session](const std::string& text) {
-    session.device = text == "gpu" ? DeviceChoice::Gpu : text == "emulator" ? DeviceChoice::Emulator : text == "both" ? DeviceChoice::Both : DeviceChoice::Auto;
+    session.device = text == "gpu"        ? DeviceChoice::Gpu
+                     : text == "emulator" ? DeviceChoice::Emulator
+                     : text == "both"     ? DeviceChoice::Both
+                                          : DeviceChoice::Auto;
   };
-  command.add_option_function<std::string>("--device", choose, "Where kernels run; auto takes a GPU if there is one")->check(CLI::IsMember({"auto", "gpu", "emulator", "both"}));
-  command.add_option_function<std::string>("--corpus", [&session](const std::string& path) { session.corpus = path; }, "Where fixtures are kept; by default ./corpus")->type_name("DIR");
+  command.add_option_function<std::string>("--device", choose, "Where kernels run; auto takes a GPU if there is one")
+      ->check(CLI::IsMember({"auto", "gpu", "emulator", "both"}));
+  command
+      .add_option_function<std::string>(
+          "--corpus", [&session](const std::string& path) { session.corpus = path; },
+          "Where fixtures are kept; by default ./corpus")
+      ->type_name("DIR");
   command.add_flag("--run-skipped", arguments.runs_skipped, "Also run fixtures that are marked skipGpu");
-  add_positive<double>(command, "--timeout", session.timeout, kMaxSeconds, "SECONDS", "How long a launcher may take, emulation aside; by default 10");
+  add_positive<double>(command, "--timeout", session.timeout, kMaxSeconds, "SECONDS",
+                       "How long a launcher may take, emulation aside; by default 10");
   add_nan_inf(command, session.nan_inf);
   add_reports(command, arguments);
   return command;
@@ -89,21 +108,29 @@ CLI::App& add_checking_command(CLI::App& app, Arguments& arguments, const char* 
 void add_search_command(CLI::App& app, Arguments& arguments, const char* name, const char* help) {
   CLI::App& command = add_checking_command(app, arguments, name, help);
   add_positive<int64_t>(command, "--cases", arguments.cases, int64_t{1} << 60, "N", "Cases for each kernel");
-  add_positive<double>(command, "--time", arguments.seconds, kMaxSeconds, "SECONDS", "Time for each kernel; alone, it lifts the limit on cases");
+  add_positive<double>(command, "--time", arguments.seconds, kMaxSeconds, "SECONDS",
+                       "Time for each kernel; alone, it lifts the limit on cases");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
-  add_search_command(app, arguments, "test", "Replay the corpus, then run generated cases; shrink and save each finding");
+  add_search_command(app, arguments, "test",
+                     "Replay the corpus, then run generated cases; shrink and save each finding");
   add_search_command(app, arguments, "fuzz", "Search with libFuzzer, guided by coverage inside the kernels");
   const char* const inputs = "Fixture files, ONNX test-case folders, or folders of either";
-  add_checking_command(app, arguments, "replay", "Run saved cases; by default the corpus").add_option("FIXTURES", arguments.operands, inputs);
-  add_checking_command(app, arguments, "minimize", "Shrink saved cases that fail, and save the results").add_option("INPUTS", arguments.operands, inputs)->required();
-  add_checking_command(app, arguments, "trace", "Say where the NaN or Inf in a saved case's output was born").add_option("INPUTS", arguments.operands, inputs)->required();
+  add_checking_command(app, arguments, "replay", "Run saved cases; by default the corpus")
+      .add_option("FIXTURES", arguments.operands, inputs);
+  add_checking_command(app, arguments, "minimize", "Shrink saved cases that fail, and save the results")
+      .add_option("INPUTS", arguments.operands, inputs)
+      ->required();
+  add_checking_command(app, arguments, "trace", "Say where the NaN or Inf in a saved case's output was born")
+      .add_option("INPUTS", arguments.operands, inputs)
+      ->required();
 
   CLI::App& run = *app.add_subcommand("run", "Run a whole CUDA program on the checking emulator");
   add_source(run, arguments, "PROGRAM", "A .cu file with its own main()");
   run.add_option("ARGUMENTS", arguments.operands, "The program's arguments");
-  run.add_option("--arg", arguments.operands, "One more argument; as --arg=-x it may start with a dash")->allow_extra_args(false);
+  run.add_option("--arg", arguments.operands, "One more argument; as --arg=-x it may start with a dash")
+      ->allow_extra_args(false);
   add_seed(run, arguments, "Seeds the order of blocks, warps and lanes; by default 0, which is ascending");
   add_reports(run, arguments);
 
@@ -117,7 +144,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 std::string unknown_command(const CLI::App& app, const std::string& word) {
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
-  return word.starts_with('-') || std::ranges::count(names, word) != 0 ? "" : fmt::format("unknown command '{}'.{}", word, suggestion(word, names));
+  return word.starts_with('-') || std::ranges::count(names, word) != 0
+             ? ""
+             : fmt::format("unknown command '{}'.{}", word, suggestion(word, names));
 }
 
 }  // namespace
@@ -138,7 +167,8 @@ std::variant<Arguments, int> parse_arguments(int count, char** words) {
   char** const dashes = std::find(words, end, std::string_view("--"));
   if (dashes != end) arguments.session.build.flags.assign(dashes + 1, end);
   try {
-    if (const std::string complaint = count > 1 ? unknown_command(app, words[1]) : ""; !complaint.empty()) throw CLI::ValidationError(complaint);
+    if (const std::string complaint = count > 1 ? unknown_command(app, words[1]) : ""; !complaint.empty())
+      throw CLI::ValidationError(complaint);
     app.parse(static_cast<int>(dashes - words), words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);

@@ -28,7 +28,9 @@ void catch_interruptions() {
 }
 
 int finish(Report& report, const Arguments& arguments) {
-  for (const auto& [path, format] : {std::pair{&arguments.junit, &format_junit}, {&arguments.sarif, &format_sarif}, {&arguments.json, &format_json}}) {
+  for (const auto& [path, format] : {std::pair{&arguments.junit, &format_junit},
+                                     {&arguments.sarif, &format_sarif},
+                                     {&arguments.json, &format_json}}) {
     try {
       std::fflush(stdout);
       if (!path->empty()) write_atomically(*path, format(report));
@@ -41,7 +43,9 @@ int finish(Report& report, const Arguments& arguments) {
 }
 
 void search_kernels(Session& session, const Arguments& arguments, Report& report) {
-  const SearchOptions options{arguments.command == "fuzz" ? SearchOptions::Engine::LibFuzzer : SearchOptions::Engine::RapidCheck, report.seed, arguments.cases, arguments.seconds};
+  const SearchOptions options{
+      arguments.command == "fuzz" ? SearchOptions::Engine::LibFuzzer : SearchOptions::Engine::RapidCheck, report.seed,
+      arguments.cases, arguments.seconds};
   for (size_t i = 0; i < session.kernels.size() && !report.was_interrupted; ++i) {
     KernelReport& entry = report.kernels[i];
     const Clock::time_point start = Clock::now();
@@ -62,7 +66,10 @@ void search_kernels(Session& session, const Arguments& arguments, Report& report
 
 void check(Session& session, const Arguments& arguments, Report& report) {
   const bool searches = arguments.command == "test" || arguments.command == "fuzz";
-  ReplayOptions options{{arguments.operands.begin(), arguments.operands.end()}, arguments.operands.empty(), arguments.runs_skipped, arguments.command == "minimize"};
+  ReplayOptions options{{arguments.operands.begin(), arguments.operands.end()},
+                        arguments.operands.empty(),
+                        arguments.runs_skipped,
+                        arguments.command == "minimize"};
   if (options.is_default_corpus) options.paths = {arguments.session.corpus};
   report.every_kernel_must_run = searches;
   try {
@@ -80,7 +87,8 @@ void check(Session& session, const Arguments& arguments, Report& report) {
   }
   report.architecture = session.architecture();
   if (has_verdicts || report.errors.empty()) print_summary(report, arguments);
-  if (report.exit_status() == 0 && arguments.command == "minimize") fmt::print("The input does not fail, so there is nothing to shrink.\n");
+  if (report.exit_status() == 0 && arguments.command == "minimize")
+    fmt::print("The input does not fail, so there is nothing to shrink.\n");
   if (report.exit_status() == 0 && arguments.command == "trace") fmt::print("No output holds a NaN or an Inf.\n");
 }
 
@@ -100,8 +108,10 @@ int check_command(Arguments arguments) {
   SessionOptions& options = arguments.session;
   const bool traces = arguments.command == "trace";
   // Both need what only the emulator can see.
-  if (options.device == DeviceChoice::Auto && (traces || arguments.command == "fuzz")) options.device = DeviceChoice::Emulator;
-  if (traces && options.device == DeviceChoice::Gpu) throw Error("trace follows values through the emulator, so it cannot use --device gpu");
+  if (options.device == DeviceChoice::Auto && (traces || arguments.command == "fuzz"))
+    options.device = DeviceChoice::Emulator;
+  if (traces && options.device == DeviceChoice::Gpu)
+    throw Error("trace follows values through the emulator, so it cannot use --device gpu");
   if (traces) options.nan_inf.mode = NanInfCheck::Mode::FromAnyInputs;
   Report report;
   report.seed = arguments.seed.value_or(arguments.command == "fuzz" ? random_seed() : 1);
@@ -133,7 +143,8 @@ int run_command(const Arguments& arguments) {
   entry.seconds = seconds_since(start);
   entry.tally.add(outcome, false);
   note_reason(outcome, entry);
-  if (outcome.verdict == Verdict::Fail) entry.findings.push_back({outcome.finding, {}, fmt::format("seed {}", report.seed), "", report.device});
+  if (outcome.verdict == Verdict::Fail)
+    entry.findings.push_back({outcome.finding, {}, fmt::format("seed {}", report.seed), "", report.device});
   print_kernel(entry, nullptr, arguments);
   return finish(report, arguments);
 }

@@ -31,7 +31,9 @@ std::string list_attributes(const Operator& op) {
   std::vector<std::string> parts;
   for (const AttributeSpec& spec : op.attributes) {
     if (spec.kind == AttributeSpec::Kind::Ignored) continue;
-    parts.push_back(spec.name + (spec.has_default ? " = " + format_attribute(spec.fallback) : spec.implied != nullptr ? " (optional)" : " (required)"));
+    parts.push_back(spec.name + (spec.has_default          ? " = " + format_attribute(spec.fallback)
+                                 : spec.implied != nullptr ? " (optional)"
+                                                           : " (required)"));
   }
   return parts.empty() ? "none" : join(parts, ", ");
 }
@@ -52,8 +54,10 @@ int list_command(Arguments arguments) {
   for (const SelectedKernel& selected : session.kernels) {
     const Kernel& kernel = selected.kernel;
     std::string clauses;
-    for (const ClauseText& clause : kernel.binding.clauses) clauses += clause.name == "name" ? "" : format_clause(clause);
-    fmt::print("{}   {}({}) -> ({})\n", kernel.name(), kernel.binding.op, list_arguments(kernel.inputs), list_arguments(kernel.outputs));
+    for (const ClauseText& clause : kernel.binding.clauses)
+      clauses += clause.name == "name" ? "" : format_clause(clause);
+    fmt::print("{}   {}({}) -> ({})\n", kernel.name(), kernel.binding.op, list_arguments(kernel.inputs),
+               list_arguments(kernel.outputs));
     if (!clauses.empty()) fmt::print("    {}\n", clauses);
   }
   return 0;
@@ -67,8 +71,11 @@ int ops_command(const Arguments& arguments) {
   for (const Operator& op : operators()) {
     if (!arguments.operands.empty() && std::ranges::count(arguments.operands, op.name) == 0) continue;
     fmt::print("{}{}\n{}", arguments.as_markdown ? "\n## " : "", op.name, arguments.as_markdown ? "\n" : "");
-    for (const auto& [label, text] : {std::pair{"Inputs:", list_ports(op, op.inputs)}, {"Outputs:", list_ports(op, op.outputs)},
-                                      {"Attributes:", list_attributes(op)}, {"Bound:", op.bound}, {"Edges:", op.edges}}) {
+    for (const auto& [label, text] : {std::pair{"Inputs:", list_ports(op, op.inputs)},
+                                      {"Outputs:", list_ports(op, op.outputs)},
+                                      {"Attributes:", list_attributes(op)},
+                                      {"Bound:", op.bound},
+                                      {"Edges:", op.edges}}) {
       fmt::print("{} {:<{}} {}\n", arguments.as_markdown ? "-" : " ", label, arguments.as_markdown ? 0 : 11, text);
     }
   }

@@ -35,7 +35,8 @@ std::string try_device(DeviceChoice device) {
   trial.outputs[0]->shape = {2};
   Worker& worker = session.crews[0].workers[0];
   const Outcome outcome = session.run(worker, session.kernels[0], trial, {}).outcome;
-  if (outcome.verdict != Verdict::Pass) throw Error("a trial kernel did not pass: " + outcome.finding.message + outcome.reason);
+  if (outcome.verdict != Verdict::Pass)
+    throw Error("a trial kernel did not pass: " + outcome.finding.message + outcome.reason);
   return worker.describe().text + "; a trial kernel compiled, ran and passed";
 }
 
@@ -56,9 +57,12 @@ int doctor_command() {
   show("headers", [] { return include_folder().string(); });
   show("cache", [] { return cache_folder().string(); });
   show("cores", [] { return fmt::format("{}, with {}", available_cores(), emulator_library().stem().string()); });
-  const bool is_ready = show("nvcc", describe_nvcc) && show("emulator", [] { return try_device(DeviceChoice::Emulator); });
+  const bool is_ready =
+      show("nvcc", describe_nvcc) && show("emulator", [] { return try_device(DeviceChoice::Emulator); });
   const bool has_gpu = show("gpu", [] { return try_device(DeviceChoice::Gpu); });
-  fmt::print("{}\n", !is_ready ? "warpcheck cannot check kernels here yet." : has_gpu ? "Ready." : "Ready. Kernels will run on the emulator.");
+  fmt::print("{}\n", !is_ready ? "warpcheck cannot check kernels here yet."
+                     : has_gpu ? "Ready."
+                               : "Ready. Kernels will run on the emulator.");
   return is_ready ? 0 : 3;
 }
 

@@ -7,7 +7,9 @@ namespace warpcheck {
 namespace {
 
 int dispatch(Arguments arguments) {
-  arguments.session.on_compiling = [source = arguments.session.build.source] { fmt::print(stderr, "Compiling {} ...\n", source.string()); };
+  arguments.session.on_compiling = [source = arguments.session.build.source] {
+    fmt::print(stderr, "Compiling {} ...\n", source.string());
+  };
   if (arguments.command == "run") return run_command(arguments);
   if (arguments.command == "list") return list_command(arguments);
   if (arguments.command == "ops") return ops_command(arguments);

@@ -24,7 +24,9 @@ void print_indented(const std::string& text) {
 }
 
 std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("/._-=+,:").find(static_cast<char>(c)) != std::string_view::npos; };
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("/._-=+,:").find(static_cast<char>(c)) != std::string_view::npos;
+  };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   return '\'' + join(split(word, '\''), "'\\''") + '\'';
 }
@@ -46,25 +48,33 @@ std::string values_text(const Tensor& tensor) {
   while (next < count && std::ssize(runs) < kMostValuesShown / 2) {
     const int64_t first = next;
     while (next < count && tensor.bits(next) == tensor.bits(first)) ++next;
-    runs.push_back(format_value(tensor.dtype, tensor.bits(first)) + (next - first > 1 ? fmt::format(" x {}", next - first) : ""));
+    runs.push_back(format_value(tensor.dtype, tensor.bits(first)) +
+                   (next - first > 1 ? fmt::format(" x {}", next - first) : ""));
   }
   return join(runs, ", ") + (next < count ? ", ..." : "");
 }
 
 void print_case(const Kernel& kernel, const Case& test_case) {
-  const auto offset = [](const Tensor& tensor) { return tensor.offset == 0 ? "" : fmt::format("   ({} bytes past a {}-byte boundary)", tensor.offset, kAllocationAlignment); };
+  const auto offset = [](const Tensor& tensor) {
+    return tensor.offset == 0
+               ? ""
+               : fmt::format("   ({} bytes past a {}-byte boundary)", tensor.offset, kAllocationAlignment);
+  };
   for (size_t i = 0; i < kernel.inputs.size(); ++i) {
     if (!test_case.has_input(i)) continue;
     const Tensor& input = test_case.input(i);
     fmt::print("  {}   {}   {}{}\n", kernel.inputs[i].name, format_type(input), values_text(input), offset(input));
   }
   for (size_t i = 0; i < kernel.outputs.size(); ++i) {
-    if (test_case.has_output(i) && test_case.output(i).offset != 0) fmt::print("  {}   {}{}\n", kernel.outputs[i].name, format_type(test_case.output(i)), offset(test_case.output(i)));
+    if (test_case.has_output(i) && test_case.output(i).offset != 0)
+      fmt::print("  {}   {}{}\n", kernel.outputs[i].name, format_type(test_case.output(i)),
+                 offset(test_case.output(i)));
   }
   std::vector<std::string> settings;
   const Case blank = kernel.blank_case();
   for (const auto& [name, value] : test_case.attributes) {
-    if (kernel.binding.takes_attributes || !blank.has(name) || blank.attributes.at(name) != value) settings.push_back(name + " = " + format_attribute(value));
+    if (kernel.binding.takes_attributes || !blank.has(name) || blank.attributes.at(name) != value)
+      settings.push_back(name + " = " + format_attribute(value));
   }
   if (test_case.schedule != 0) settings.push_back(fmt::format("schedule {}", test_case.schedule));
   if (!settings.empty()) print_indented(join(settings, ", "));
@@ -81,8 +91,11 @@ std::string replay_command(const KernelReport& report, const ReportedFinding& fo
   return join(words, " ");
 }
 
-void print_finding(const KernelReport& report, const ReportedFinding& found, const Kernel* kernel, const Arguments& arguments) {
-  const std::string title = fmt::format("{}: {}{}", report.name, name_of(found.finding.kind), arguments.session.device == DeviceChoice::Both ? " on the " + found.device : "");
+void print_finding(const KernelReport& report, const ReportedFinding& found, const Kernel* kernel,
+                   const Arguments& arguments) {
+  const std::string title =
+      fmt::format("{}: {}{}", report.name, name_of(found.finding.kind),
+                  arguments.session.device == DeviceChoice::Both ? " on the " + found.device : "");
   fmt::print("{} {:<38} {}\n", painted("FAIL", 31), title, found.origin);
   if (kernel != nullptr) print_case(*kernel, found.test_case);
   print_indented(found.finding.message);
@@ -101,7 +114,10 @@ std::string counts_text(const KernelReport& report) {
     parts.emplace_back("values not judged");
   } else if (tally.elements != 0) {
     // Rounded down, so that 100% means all.
-    parts.push_back(fmt::format("{}% of {} judged", std::floor(1000.0 * static_cast<double>(tally.elements_judged) / static_cast<double>(tally.elements)) / 10, count_of(tally.elements, "element")));
+    parts.push_back(fmt::format(
+        "{}% of {} judged",
+        std::floor(1000.0 * static_cast<double>(tally.elements_judged) / static_cast<double>(tally.elements)) / 10,
+        count_of(tally.elements, "element")));
   }
   if (tally.checks_skipped != 0) parts.push_back(count_of(tally.checks_skipped, "NaN and Inf check") + " skipped");
   parts.push_back(fmt::format("{:.2f} s", report.seconds));
@@ -114,22 +130,28 @@ void print_kernel(const KernelReport& report, const Kernel* kernel, const Argume
   const Tally& tally = report.tally;
   if (report.status() == Status::Fail && tally.ordinary_cases != 0) {
     fmt::print("{}: ordinary cases (aligned, round sizes, moderate values) {}\n", report.name,
-               tally.ordinary_failed == 0 ? "pass" : fmt::format("fail, {} of {}", tally.ordinary_failed, tally.ordinary_cases));
+               tally.ordinary_failed == 0 ? "pass"
+                                          : fmt::format("fail, {} of {}", tally.ordinary_failed, tally.ordinary_cases));
   }
   for (const ReportedFinding& found : report.findings) print_finding(report, found, kernel, arguments);
-  const std::string verdict = report.status() == Status::Pass ? painted("PASS", 32) : report.status() == Status::Fail ? painted("FAIL", 31) : painted("UNCHECKED", 33);
+  const std::string verdict = report.status() == Status::Pass   ? painted("PASS", 32)
+                              : report.status() == Status::Fail ? painted("FAIL", 31)
+                                                                : painted("UNCHECKED", 33);
   fmt::print("{} {}: {}\n", verdict, report.name, counts_text(report));
   for (const std::string& obstacle : report.obstacles) print_indented(obstacle);
-  if (report.judged_nothing()) print_indented("No element could be judged: every result was undefined, or its bound too wide.");
+  if (report.judged_nothing())
+    print_indented("No element could be judged: every result was undefined, or its bound too wide.");
   for (const std::string& note : report.notes) print_indented("Note: " + note);
   std::fflush(stdout);
 }
 
 void print_skipped(const Report& report) {
   for (size_t i = 0; i < std::min(report.skipped.size(), kMostSkipsShown); ++i) {
-    fmt::print("{} {}, case '{}': {}\n", painted("SKIP", 33), report.skipped[i].file, report.skipped[i].name, report.skipped[i].reason);
+    fmt::print("{} {}, case '{}': {}\n", painted("SKIP", 33), report.skipped[i].file, report.skipped[i].name,
+               report.skipped[i].reason);
   }
-  if (report.skipped.size() > kMostSkipsShown) fmt::print("... and {} more skipped; --json lists them all.\n", report.skipped.size() - kMostSkipsShown);
+  if (report.skipped.size() > kMostSkipsShown)
+    fmt::print("... and {} more skipped; --json lists them all.\n", report.skipped.size() - kMostSkipsShown);
 }
 
 void print_summary(const Report& report, const Arguments& arguments) {
@@ -140,11 +162,15 @@ void print_summary(const Report& report, const Arguments& arguments) {
     ++kernels[kernel.status()];
   }
   const bool searches = arguments.command == "test" || arguments.command == "fuzz";
-  fmt::print("\nCases: {} passed, {} failed, {} skipped{}. Kernels: {} passed, {} failed, {} unchecked.\n", total.cases - total.failed, total.failed,
-             searches ? total.skipped : std::ssize(report.skipped),
-             total.cases_not_judged == 0 ? "" : fmt::format("; {} had no value judged", total.cases_not_judged), kernels[Status::Pass], kernels[Status::Fail], kernels[Status::Unchecked]);
-  fmt::print("{}{}{}.\n", searches ? fmt::format("Seed {}, on ", report.seed) : "On ", report.device_name,
-             report.architecture.empty() ? "" : fmt::format("; compiled for {}, so code for newer architectures was not tested", report.architecture));
+  fmt::print("\nCases: {} passed, {} failed, {} skipped{}. Kernels: {} passed, {} failed, {} unchecked.\n",
+             total.cases - total.failed, total.failed, searches ? total.skipped : std::ssize(report.skipped),
+             total.cases_not_judged == 0 ? "" : fmt::format("; {} had no value judged", total.cases_not_judged),
+             kernels[Status::Pass], kernels[Status::Fail], kernels[Status::Unchecked]);
+  fmt::print(
+      "{}{}{}.\n", searches ? fmt::format("Seed {}, on ", report.seed) : "On ", report.device_name,
+      report.architecture.empty()
+          ? ""
+          : fmt::format("; compiled for {}, so code for newer architectures was not tested", report.architecture));
   if (report.was_interrupted) fmt::print("Interrupted, so the run is not complete.\n");
   if (total.cases == 0) fmt::print("Nothing ran, so nothing was checked.\n");
 }

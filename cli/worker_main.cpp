@@ -32,7 +32,8 @@ class Server {
   }
 
   void serve(Request& request) {
-    Harness& harness = harnesses_.try_emplace(request.kernel, cuda_, bindings_.at(request.kernel), board_.progress).first->second;
+    Harness& harness =
+        harnesses_.try_emplace(request.kernel, cuda_, bindings_.at(request.kernel), board_.progress).first->second;
     Checker checker(harness, cuda_, board_, request);
     const auto finish = [&](Reply reply) {
       if (cuda_.control != nullptr) reply.architecture = cuda_.control->architecture();
@@ -40,7 +41,8 @@ class Server {
       send_reply(reply);
     };
     if (request.kind == Request::Kind::Fuzz) run_fuzzer(checker, request, finish);
-    finish(request.kind == Request::Kind::Test ? check_property(checker, request) : checker.run(request.test_case, request.prepares));
+    finish(request.kind == Request::Kind::Test ? check_property(checker, request)
+                                               : checker.run(request.test_case, request.prepares));
   }
 
  private:
@@ -63,7 +65,9 @@ class Server {
   };
   cuda.control->begin(settings);
   const auto program = reinterpret_cast<int (*)(int, char**, char**)>(Library(request.library, cuda).symbol("main"));
-  if (program == nullptr) throw Error(request.arguments.at(0) + " has no main(). For a file of WARPCHECK_KERNEL bindings, use `warpcheck test`");
+  if (program == nullptr)
+    throw Error(request.arguments.at(0) +
+                " has no main(). For a file of WARPCHECK_KERNEL bindings, use `warpcheck test`");
   std::vector<char*> arguments;
   for (std::string& argument : request.arguments) arguments.push_back(argument.data());
   arguments.push_back(nullptr);

@@ -37,7 +37,9 @@ struct Case {
   bool has(std::string_view attribute) const { return attributes.contains(attribute); }
   int64_t integer(const std::string& attribute) const { return std::get<int64_t>(attributes.at(attribute)); }
   double real(const std::string& attribute) const { return std::get<double>(attributes.at(attribute)); }
-  const std::string& text(const std::string& attribute) const { return std::get<std::string>(attributes.at(attribute)); }
+  const std::string& text(const std::string& attribute) const {
+    return std::get<std::string>(attributes.at(attribute));
+  }
   const Shape& list(const std::string& attribute) const { return std::get<Shape>(attributes.at(attribute)); }
 
   // The element count of the largest input.

@@ -56,7 +56,6 @@ class ClauseReader {
     numerics.fast_math |= name == "fast_math";
     numerics.flush_subnormals |= name == "flush_subnormals" || name == "fast_math";
     contract_.deterministic |= name == "deterministic";
-    
   }
 
  private:
@@ -72,7 +71,8 @@ class ClauseReader {
   size_t parameter(size_t index) const {
     const int64_t which = integer(index);
     if (which < 0 || which >= std::ssize(parameters_) || parameters_[which].direction == Direction::None) {
-      fail(fmt::format("parameter {} is not a tensor; the launcher's are numbered 0 to {}", which, parameters_.size() - 1));
+      fail(fmt::format("parameter {} is not a tensor; the launcher's are numbered 0 to {}", which,
+                       parameters_.size() - 1));
     }
     return which;
   }
@@ -85,7 +85,8 @@ class ClauseReader {
 
   DType accumulator() const {
     const auto type = static_cast<DType>(integer(0));
-    if (type < DType::Float16 || type > DType::Float64) fail("an accumulator is __half, __nv_bfloat16, float or double");
+    if (type < DType::Float16 || type > DType::Float64)
+      fail("an accumulator is __half, __nv_bfloat16, float or double");
     return type;
   }
 
@@ -93,7 +94,8 @@ class ClauseReader {
     if (!contract_.signature) fail("sizes get their names from .shapes(), which this binding lacks");
     const std::vector<std::string>& names = contract_.signature->names();
     if (std::ranges::count(names, text(index)) == 0) {
-      fail(fmt::format("'{}' is not a size in \"{}\".{}", text(index), contract_.signature->text(), suggestion(text(index), names)));
+      fail(fmt::format("'{}' is not a size in \"{}\".{}", text(index), contract_.signature->text(),
+                       suggestion(text(index), names)));
     }
     return text(index);
   }
@@ -106,7 +108,8 @@ class ClauseReader {
       limit.max = std::min(limit.max, integer(2));
     } else if (clause_.name == "dim_in") {
       Shape choices = std::get<Shape>(clause_.arguments.at(1));
-      if (limit.choices) std::erase_if(choices, [&](int64_t size) { return std::ranges::count(*limit.choices, size) == 0; });
+      if (limit.choices)
+        std::erase_if(choices, [&](int64_t size) { return std::ranges::count(*limit.choices, size) == 0; });
       limit.choices = choices;
     } else if (std::holds_alternative<std::string>(clause_.arguments.at(1))) {
       limit.factors.push_back({0, size_name(1), 0, {}});
@@ -114,8 +117,10 @@ class ClauseReader {
       if (integer(1) < 1) fail("a factor is 1 or more");
       limit.factors.push_back({0, "", integer(1), {}});
     }
-    if (limit.choices) std::erase_if(*limit.choices, [&](int64_t size) { return size < limit.min || size > limit.max; });
-    if (limit.min > limit.max || (limit.choices && limit.choices->empty())) throw Error(limit.clauses + ": no size satisfies this");
+    if (limit.choices)
+      std::erase_if(*limit.choices, [&](int64_t size) { return size < limit.min || size > limit.max; });
+    if (limit.min > limit.max || (limit.choices && limit.choices->empty()))
+      throw Error(limit.clauses + ": no size satisfies this");
   }
 
   void limit_attribute() {
@@ -133,7 +138,8 @@ class ClauseReader {
 
   void limit_range(size_t which, const AttributeValue& from, const AttributeValue& to) {
     if (!is_input(parameters_[which])) fail(fmt::format("parameter {} is an output", which));
-    if (std::isnan(number_in(from).value_or(NAN)) || std::isnan(number_in(to).value_or(NAN))) fail("the limits must be numbers");
+    if (std::isnan(number_in(from).value_or(NAN)) || std::isnan(number_in(to).value_or(NAN)))
+      fail("the limits must be numbers");
     const DType type = parameters_[which].dtype;
     ValueLimit& limit = contract_.values[which];
     std::optional<uint64_t> lo = inside(type, from, 1);
@@ -158,7 +164,8 @@ class ClauseReader {
       fail(fmt::format("an alignment is a power of two, at most {}", kAllocationAlignment));
     }
     for (size_t i = 0; i < parameters_.size(); ++i) {
-      if (clause_.arguments.size() == 1 || i == parameter(0)) contract_.alignments[i] = std::max(contract_.alignments[i], bytes);
+      if (clause_.arguments.size() == 1 || i == parameter(0))
+        contract_.alignments[i] = std::max(contract_.alignments[i], bytes);
     }
   }
 
@@ -197,7 +204,8 @@ bool ValueLimit::admits(DType type, uint64_t bits) const {
   const double value = value_of(type, bits);
   if (std::isnan(value)) return nan;
   if (std::isinf(value)) return infinity;
-  return !bounded || (value >= value_of(type, lo) && value <= value_of(type, hi) && (value == 0 || std::abs(value) >= floor));
+  return !bounded ||
+         (value >= value_of(type, lo) && value <= value_of(type, hi) && (value == 0 || std::abs(value) >= floor));
 }
 
 Contract::Contract(const BindingText& binding) : name(name_of(binding)), values(binding.parameters.size()) {
@@ -208,7 +216,8 @@ Contract::Contract(const BindingText& binding) : name(name_of(binding)), values(
   // The order of a chain does not matter, so clauses that others build on go first, and .typical() goes last.
   for (const ClauseText& clause : binding.clauses) {
     if (clause.name != "shapes") continue;
-    if (signature) throw Error(format_clause(clause) + ": a binding has one signature; bind the launcher twice for two");
+    if (signature)
+      throw Error(format_clause(clause) + ": a binding has one signature; bind the launcher twice for two");
     signature.emplace(std::get<std::string>(clause.arguments.at(0)));
   }
   for (const bool typical : {false, true}) {

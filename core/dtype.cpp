@@ -11,20 +11,15 @@ namespace warpcheck {
 namespace {
 
 constexpr std::pair<std::string_view, DType> kAliases[] = {
-    {"boolean", DType::Bool},      {"i8", DType::Int8},
-    {"i16", DType::Int16},         {"short", DType::Int16},
-    {"i32", DType::Int32},         {"i64", DType::Int64},
-    {"long", DType::Int64},        {"u8", DType::UInt8},
-    {"u16", DType::UInt16},        {"u32", DType::UInt32},
-    {"u64", DType::UInt64},        {"float8e4m3", DType::Float8E4M3},
-    {"fp8e4m3", DType::Float8E4M3}, {"f8e4m3", DType::Float8E4M3},
-    {"fp8e5m2", DType::Float8E5M2}, {"f8e5m2", DType::Float8E5M2},
-    {"half", DType::Float16},      {"fp16", DType::Float16},
-    {"f16", DType::Float16},       {"bf16", DType::BFloat16},
-    {"float", DType::Float32},     {"fp32", DType::Float32},
-    {"f32", DType::Float32},       {"single", DType::Float32},
-    {"double", DType::Float64},    {"fp64", DType::Float64},
-    {"f64", DType::Float64},
+    {"boolean", DType::Bool},       {"i8", DType::Int8},           {"i16", DType::Int16},
+    {"short", DType::Int16},        {"i32", DType::Int32},         {"i64", DType::Int64},
+    {"long", DType::Int64},         {"u8", DType::UInt8},          {"u16", DType::UInt16},
+    {"u32", DType::UInt32},         {"u64", DType::UInt64},        {"float8e4m3", DType::Float8E4M3},
+    {"fp8e4m3", DType::Float8E4M3}, {"f8e4m3", DType::Float8E4M3}, {"fp8e5m2", DType::Float8E5M2},
+    {"f8e5m2", DType::Float8E5M2},  {"half", DType::Float16},      {"fp16", DType::Float16},
+    {"f16", DType::Float16},        {"bf16", DType::BFloat16},     {"float", DType::Float32},
+    {"fp32", DType::Float32},       {"f32", DType::Float32},       {"single", DType::Float32},
+    {"double", DType::Float64},     {"fp64", DType::Float64},      {"f64", DType::Float64},
 };
 
 // The magnitude bits just above those of the largest finite number.
@@ -69,7 +64,8 @@ uint64_t narrow_float_bits(DType type, double value) {
   if (std::isnan(value)) return sign | first_special(type) | uint64_t{1} << (fraction_bits - 1);
   const double magnitude = std::abs(value);
   if (magnitude >= 2 * info(type).largest) return sign | first_special(type);
-  const int exponent = std::max(static_cast<int>(std::bit_cast<uint64_t>(magnitude) >> 52) - 1023, info(type).min_exponent);
+  const int exponent =
+      std::max(static_cast<int>(std::bit_cast<uint64_t>(magnitude) >> 52) - 1023, info(type).min_exponent);
   // Adding 2^52 rounds to an integer, ties to even. A carry out of the significand moves to the next binade.
   const auto significand = static_cast<int64_t>(magnitude * power_of_two(fraction_bits - exponent) + 0x1p52 - 0x1p52);
   const auto bits = static_cast<uint64_t>((int64_t{exponent - info(type).min_exponent} << fraction_bits) + significand);

@@ -43,7 +43,9 @@ struct Finding {
   bool gross = true;
 
   // Such as "softmax.cuh:21".
-  std::string location() const { return file.empty() ? "" : file.substr(file.rfind('/') + 1) + ':' + std::to_string(line); }
+  std::string location() const {
+    return file.empty() ? "" : file.substr(file.rfind('/') + 1) + ':' + std::to_string(line);
+  }
   // Findings with one identity are reported once.
   std::string identity() const { return std::string(name_of(kind)) + '|' + location() + '|' + symptom; }
 
@@ -73,7 +75,8 @@ struct Outcome {
 // Outcomes of one sort tell a search nothing new. The first of each sort is the one that is pursued.
 inline std::string sort_of(const Outcome& outcome) {
   const bool fails = outcome.verdict == Verdict::Fail;
-  return fails ? outcome.finding.identity() + (outcome.finding.gross ? "" : "|marginal") : outcome.reason.substr(0, outcome.reason.find('\n'));
+  return fails ? outcome.finding.identity() + (outcome.finding.gross ? "" : "|marginal")
+               : outcome.reason.substr(0, outcome.reason.find('\n'));
 }
 
 }  // namespace warpcheck

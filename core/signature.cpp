@@ -64,7 +64,8 @@ class Parser {
       return leaf;
     }
     const size_t start = at_;
-    while (at_ < text_.size() && (std::isalnum(static_cast<unsigned char>(text_[at_])) != 0 || text_[at_] == '_')) ++at_;
+    while (at_ < text_.size() && (std::isalnum(static_cast<unsigned char>(text_[at_])) != 0 || text_[at_] == '_'))
+      ++at_;
     const std::string_view word = text_.substr(start, at_ - start);
     if (!word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0) {
       leaf.name = word;
@@ -195,7 +196,8 @@ std::optional<Sizes> Signature::match(const std::vector<const Shape*>& shapes, S
       if (known.leading && *known.leading != leading) return std::nullopt;
       known.leading = leading;
     }
-    for (size_t axis = 0; axis < pattern.axes.size(); ++axis) equations.emplace_back(&pattern.axes[axis], shape[extra + axis]);
+    for (size_t axis = 0; axis < pattern.axes.size(); ++axis)
+      equations.emplace_back(&pattern.axes[axis], shape[extra + axis]);
   }
   for (bool progress = true; progress;) {
     progress = false;

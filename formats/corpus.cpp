@@ -11,7 +11,8 @@ constexpr int kMaxFolderDepth = 16;  // also ends a cycle of links
 
 void collect(const Path& folder, int depth, std::vector<Path>& files) {
   if (is_onnx_case(folder)) return files.push_back(folder);
-  if (depth > kMaxFolderDepth) throw Error(folder.string() + ": the folders nest too deeply; is there a cycle of links?");
+  if (depth > kMaxFolderDepth)
+    throw Error(folder.string() + ": the folders nest too deeply; is there a cycle of links?");
   std::error_code error;
   const std::filesystem::directory_iterator entries(folder, error);
   if (error) throw Error("cannot read " + folder.string() + ": " + error.message());

@@ -39,7 +39,8 @@ std::string read_file(const Path& path) {
   if (size > kMaxFileBytes) fail(path, "read", "it is larger than 2 GiB");
   std::string bytes(size, '\0');
   std::ifstream stream(path, std::ios::binary);
-  if (!stream.read(bytes.data(), static_cast<std::streamsize>(size))) fail(path, "read", std::generic_category().message(errno));
+  if (!stream.read(bytes.data(), static_cast<std::streamsize>(size)))
+    fail(path, "read", std::generic_category().message(errno));
   return bytes;
 }
 

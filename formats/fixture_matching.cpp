@@ -10,11 +10,13 @@ namespace {
 
 // Nothing if a tensor has none of the names, or two have one. `alias` serves for the first, if that is the only one.
 template <class Named>
-std::optional<std::vector<const NamedTensor*>> match_names(const std::vector<NamedTensor>& tensors, const std::vector<Named>& places, const char* alias) {
+std::optional<std::vector<const NamedTensor*>> match_names(const std::vector<NamedTensor>& tensors,
+                                                           const std::vector<Named>& places, const char* alias) {
   std::vector<const NamedTensor*> matched(places.size());
   for (const NamedTensor& tensor : tensors) {
     const std::string name = lower_case(tensor.name);
-    auto place = std::ranges::find_if(places, [&](const Named& candidate) { return lower_case(candidate.name) == name; });
+    auto place =
+        std::ranges::find_if(places, [&](const Named& candidate) { return lower_case(candidate.name) == name; });
     if (place == places.end() && tensors.size() == 1 && name == alias) place = places.begin();
     if (place == places.end() || matched[place - places.begin()] != nullptr) return std::nullopt;
     matched[place - places.begin()] = &tensor;
@@ -31,15 +33,18 @@ std::string list_names(const std::vector<Named>& list) {
 }
 
 template <class Named>
-std::variant<Trial, std::string> place_tensors(const Fixture& fixture, const std::vector<Named>& inputs, const std::vector<Named>& outputs) {
+std::variant<Trial, std::string> place_tensors(const Fixture& fixture, const std::vector<Named>& inputs,
+                                               const std::vector<Named>& outputs) {
   const auto in = match_names(fixture.inputs, inputs, "x");
   const auto out = match_names(fixture.outputs, outputs, "y");
   if (!in || !out) {
-    return fmt::format("its tensors are {} -> {}, and the operator's are {} -> {}", list_names(fixture.inputs), list_names(fixture.outputs), list_names(inputs), list_names(outputs));
+    return fmt::format("its tensors are {} -> {}, and the operator's are {} -> {}", list_names(fixture.inputs),
+                       list_names(fixture.outputs), list_names(inputs), list_names(outputs));
   }
   Trial trial;
   trial.test_case.schedule = fixture.schedule;
-  for (const NamedTensor* input : *in) trial.test_case.inputs.push_back(input != nullptr ? Slot(input->tensor) : std::nullopt);
+  for (const NamedTensor* input : *in)
+    trial.test_case.inputs.push_back(input != nullptr ? Slot(input->tensor) : std::nullopt);
   for (const NamedTensor* output : *out) {
     trial.test_case.outputs.push_back(output != nullptr ? Slot(output->tensor) : std::nullopt);
     trial.stated.push_back(output != nullptr ? output->stated : Stated{});
@@ -48,20 +53,24 @@ std::variant<Trial, std::string> place_tensors(const Fixture& fixture, const std
 }
 
 // Returns the name of an attribute whose value is not one of its own.
-std::optional<std::string> place_attributes(const Fixture& fixture, const std::vector<AttributeSpec>& specs, AttributeMap& attributes) {
+std::optional<std::string> place_attributes(const Fixture& fixture, const std::vector<AttributeSpec>& specs,
+                                            AttributeMap& attributes) {
   for (const AttributeSpec& spec : specs) {
     const auto given = fixture.attributes.find(spec.name);
     if (given == fixture.attributes.end() && spec.has_default) attributes[spec.name] = spec.fallback;
     if (given == fixture.attributes.end() || spec.kind == AttributeSpec::Kind::Ignored) continue;
     const std::optional<AttributeValue> value = coerce(spec, given->second);
-    if (!value) return fmt::format("{} is not a value of the attribute '{}'", format_attribute(given->second), spec.name);
+    if (!value)
+      return fmt::format("{} is not a value of the attribute '{}'", format_attribute(given->second), spec.name);
     attributes[spec.name] = *value;
   }
   return std::nullopt;
 }
 
 Trial checked_trial(const Fixture& fixture, const Operator& op, const AttributeMap& pinned) {
-  const auto fail = [&](const std::string& why) { throw Error(fmt::format("{}: not a case of {}: {}", fixture.where(), op.name, why)); };
+  const auto fail = [&](const std::string& why) {
+    throw Error(fmt::format("{}: not a case of {}: {}", fixture.where(), op.name, why));
+  };
   std::variant<Trial, std::string> placed = place_tensors(fixture, op.inputs, op.outputs);
   if (const auto* why = std::get_if<std::string>(&placed)) fail(*why);
   Case& c = std::get<Trial>(placed).test_case;
@@ -84,18 +93,21 @@ Trial trial_for(const Fixture& fixture, const Operator& op) { return checked_tri
 
 std::variant<Trial, std::string> trial_for(const Fixture& fixture, const Kernel& kernel) {
   const Case blank = kernel.blank_case();
-  std::variant<Trial, std::string> placed =
-      kernel.op != nullptr ? checked_trial(fixture, *kernel.op, blank.attributes) : place_tensors(fixture, kernel.inputs, kernel.outputs);
+  std::variant<Trial, std::string> placed = kernel.op != nullptr
+                                                ? checked_trial(fixture, *kernel.op, blank.attributes)
+                                                : place_tensors(fixture, kernel.inputs, kernel.outputs);
   auto* const trial = std::get_if<Trial>(&placed);
   if (trial == nullptr) return placed;
   Case& c = trial->test_case;
   if (std::optional<std::string> why = place_attributes(fixture, kernel.attributes, c.attributes)) return *why;
   // An attribute with no default takes the kernel's value.
   for (const AttributeSpec& spec : kernel.attributes) {
-    if (spec.implied == nullptr && blank.has(spec.name)) c.attributes.emplace(spec.name, blank.attributes.at(spec.name));
+    if (spec.implied == nullptr && blank.has(spec.name))
+      c.attributes.emplace(spec.name, blank.attributes.at(spec.name));
   }
   for (const auto& [name, value] : fixture.attributes) {
-    if (std::ranges::count(kernel.attributes, name, &AttributeSpec::name) == 0) return fmt::format("the kernel has no attribute '{}'", name);
+    if (std::ranges::count(kernel.attributes, name, &AttributeSpec::name) == 0)
+      return fmt::format("the kernel has no attribute '{}'", name);
   }
 
   // Outputs that the fixture leaves out are inferred, and those that the kernel leaves out need no expected value.

@@ -30,7 +30,10 @@ AttributeValue read_attribute(const Field& field) {
 NamedTensor read_output(const std::string& name, const Field& field, bool has_wave_input) {
   NamedTensor output{name, read_tensor_layout(field)};
   if (const std::optional<Field> data = field.find("data")) {
-    if (has_wave_input) data->fail("an input uses fillFloat32, whose formula is not published, so stated results cannot be trusted; list the input's values");
+    if (has_wave_input)
+      data->fail(
+          "an input uses fillFloat32, whose formula is not published, so stated results cannot be trusted; list the "
+          "input's values");
     output.stated.data = read_tensor_data(*data, output.tensor);
   }
   if (const std::optional<Field> tolerance = field.find("tolerance")) {
@@ -52,7 +55,8 @@ std::optional<std::string> read_skip(const Field& skip) {
 void read_operator(const Field& field, Fixture& fixture) {
   if (const std::optional<Field> op = field.find("op")) fixture.op = op->text();
   if (const std::optional<Field> attributes = field.find("attributes")) {
-    for (const auto& entry : attributes->object().items()) fixture.attributes[entry.key()] = read_attribute((*attributes)[entry.key()]);
+    for (const auto& entry : attributes->object().items())
+      fixture.attributes[entry.key()] = read_attribute((*attributes)[entry.key()]);
   }
 }
 
@@ -69,7 +73,8 @@ Fixture read_case(const Json& json, Fixture fixture) {
     has_wave_input |= input["data"].json().is_object() && input["data"]["kind"].text() == "fillFloat32";
   }
   if (const std::optional<Field> outputs = field.find("outputs")) {
-    for (const auto& entry : outputs->object().items()) fixture.outputs.push_back(read_output(entry.key(), (*outputs)[entry.key()], has_wave_input));
+    for (const auto& entry : outputs->object().items())
+      fixture.outputs.push_back(read_output(entry.key(), (*outputs)[entry.key()], has_wave_input));
   }
   if (const std::optional<Field> schedule = field.find("schedule")) fixture.schedule = schedule->integer(0, UINT32_MAX);
   if (const std::optional<Field> skip = field.find("skipGpu")) fixture.skip_reason = read_skip(*skip);
@@ -103,7 +108,8 @@ Json parse_document(std::string_view text, const std::string& file) {
 std::vector<Fixture> parse_fixtures(std::string_view text, const std::string& file) {
   const Json document = parse_document(text, file);
   const Field top(document, file);
-  if (const std::optional<Field> version = top.find("format_version"); version && version->integer(1, INT32_MAX) > kFixtureVersion) {
+  if (const std::optional<Field> version = top.find("format_version");
+      version && version->integer(1, INT32_MAX) > kFixtureVersion) {
     version->fail(fmt::format("this warpcheck reads up to version {}; the file needs a newer one", kFixtureVersion));
   }
   Fixture shared;

@@ -25,7 +25,8 @@ std::string element_text(DType type, uint64_t bits) {
 std::string list_text(const std::vector<std::string>& items) {
   if (items.size() <= kValuesPerLine) return '[' + join(items, ", ") + ']';
   std::string text = "[";
-  for (size_t i = 0; i < items.size(); ++i) text += (i == 0 ? "" : ",") + std::string(i % kValuesPerLine == 0 ? "\n            " : " ") + items[i];
+  for (size_t i = 0; i < items.size(); ++i)
+    text += (i == 0 ? "" : ",") + std::string(i % kValuesPerLine == 0 ? "\n            " : " ") + items[i];
   return text + "\n          ]";
 }
 
@@ -58,7 +59,8 @@ std::string data_text(const Tensor& tensor) {
     values.push_back(element_text(tensor.dtype, tensor.bits(i)));
   }
   if (!is_sparse) return fmt::format(R"({{"kind": "values", "values": {}}})", list_text(values));
-  return fmt::format(R"({{"kind": "sparse", "fill": {}, "positions": {}, "values": {}}})", element_text(tensor.dtype, fill), list_text(positions), list_text(values));
+  return fmt::format(R"({{"kind": "sparse", "fill": {}, "positions": {}, "values": {}}})",
+                     element_text(tensor.dtype, fill), list_text(positions), list_text(values));
 }
 
 // The entries of an object, one to a line.
@@ -70,7 +72,8 @@ std::string block(const std::vector<std::string>& entries, size_t indent) {
 std::string tensors_text(const std::vector<NamedTensor>& tensors, bool are_inputs) {
   std::vector<std::string> entries;
   for (const auto& [name, tensor, stated] : tensors) {
-    std::vector<std::string> fields{fmt::format(R"("dtype": "{}", "shape": {})", name_of(tensor.dtype), format_shape(tensor.shape))};
+    std::vector<std::string> fields{
+        fmt::format(R"("dtype": "{}", "shape": {})", name_of(tensor.dtype), format_shape(tensor.shape))};
     if (tensor.offset != 0) fields[0] += fmt::format(R"(, "offset": {})", tensor.offset);
     if (are_inputs || stated.data) fields.push_back(R"("data": )" + data_text(are_inputs ? tensor : *stated.data));
     if (stated.tolerance) fields.push_back(fmt::format(R"("tolerance": {})", *stated.tolerance));
@@ -85,7 +88,8 @@ std::string attributes_text(const AttributeMap& attributes) {
   for (const auto& [name, value] : attributes) {
     std::string text = format_attribute(value);
     if (const auto* string = std::get_if<std::string>(&value)) text = quote_json(*string);
-    if (const auto* real = std::get_if<double>(&value)) text = std::isfinite(*real) ? format_value(DType::Float64, std::bit_cast<uint64_t>(*real)) : '"' + text + '"';
+    if (const auto* real = std::get_if<double>(&value))
+      text = std::isfinite(*real) ? format_value(DType::Float64, std::bit_cast<uint64_t>(*real)) : '"' + text + '"';
     entries.push_back(quote_json(name) + ": " + text);
   }
   return block(entries, 6);
@@ -102,7 +106,9 @@ std::string format_fixture(const Fixture& fixture) {
   entries.push_back(R"("inputs": )" + tensors_text(fixture.inputs, true));
   entries.push_back(R"("outputs": )" + tensors_text(fixture.outputs, false));
   return block({fmt::format(R"("format_version": {})", kFixtureVersion), R"("op": )" + quote_json(fixture.op),
-                "\"cases\": [\n    " + block(entries, 4) + "\n  ]"}, 0) + '\n';
+                "\"cases\": [\n    " + block(entries, 4) + "\n  ]"},
+               0) +
+         '\n';
 }
 
 }  // namespace warpcheck

@@ -18,9 +18,13 @@ class Field {
 
   const nlohmann::json& json() const { return json_; }
 
-  [[noreturn]] void fail(const std::string& why) const { throw Error(context_ + (path_.empty() ? "" : ", " + path_) + ": " + why); }
+  [[noreturn]] void fail(const std::string& why) const {
+    throw Error(context_ + (path_.empty() ? "" : ", " + path_) + ": " + why);
+  }
 
-  [[noreturn]] void fail_as(const std::string& wanted) const { fail("expected " + wanted + ", found " + excerpt(json_)); }
+  [[noreturn]] void fail_as(const std::string& wanted) const {
+    fail("expected " + wanted + ", found " + excerpt(json_));
+  }
 
   static std::string excerpt(const nlohmann::json& json) {
     if (json.is_structured()) return json.is_array() ? "a list" : "an object";
@@ -70,9 +74,13 @@ class Field {
 
   int64_t integer(int64_t lo, int64_t hi) const {
     const bool is_whole = json_.is_number() && number() == std::trunc(number()) && std::abs(number()) <= 0x1p63;
-    const Integer value = !is_whole ? 0 : json_.is_number_float() ? static_cast<Integer>(number()) : json_.is_number_unsigned() ? Integer{json_.get<uint64_t>()} : json_.get<int64_t>();
+    const Integer value = !is_whole                    ? 0
+                          : json_.is_number_float()    ? static_cast<Integer>(number())
+                          : json_.is_number_unsigned() ? Integer{json_.get<uint64_t>()}
+                                                       : json_.get<int64_t>();
     if (!is_whole || value < lo || value > hi) {
-      fail_as(lo == INT64_MIN ? "a whole number" : "a whole number from " + std::to_string(lo) + " to " + std::to_string(hi));
+      fail_as(lo == INT64_MIN ? "a whole number"
+                              : "a whole number from " + std::to_string(lo) + " to " + std::to_string(hi));
     }
     return static_cast<int64_t>(value);
   }

@@ -62,10 +62,11 @@ class Message {
 };
 
 DType type_of(uint64_t code) {
-  static const std::map<uint64_t, DType> known{
-      {1, DType::Float32}, {2, DType::UInt8},    {3, DType::Int8},      {4, DType::UInt16},      {5, DType::Int16},
-      {6, DType::Int32},   {7, DType::Int64},    {9, DType::Bool},      {10, DType::Float16},    {11, DType::Float64},
-      {12, DType::UInt32}, {13, DType::UInt64},  {16, DType::BFloat16}, {17, DType::Float8E4M3}, {19, DType::Float8E5M2}};
+  static const std::map<uint64_t, DType> known{{1, DType::Float32},   {2, DType::UInt8},       {3, DType::Int8},
+                                               {4, DType::UInt16},    {5, DType::Int16},       {6, DType::Int32},
+                                               {7, DType::Int64},     {9, DType::Bool},        {10, DType::Float16},
+                                               {11, DType::Float64},  {12, DType::UInt32},     {13, DType::UInt64},
+                                               {16, DType::BFloat16}, {17, DType::Float8E4M3}, {19, DType::Float8E5M2}};
   const auto found = known.find(code);
   if (found == known.end()) throw Error(fmt::format("ONNX's element type {} is not one that warpcheck has", code));
   return found->second;
@@ -80,7 +81,8 @@ std::vector<uint64_t> listed_elements(Message& message, DType type) {
 Tensor tensor_in(Message message) {
   const std::vector<uint64_t> dims = message.numbers(1);
   Tensor tensor{type_of(message.number(2)), {dims.begin(), dims.end()}, 0, {}};
-  const bool is_sane = tensor.rank() <= kMaxRank && std::ranges::all_of(dims, [](uint64_t length) { return length <= kMaxElements; });
+  const bool is_sane =
+      tensor.rank() <= kMaxRank && std::ranges::all_of(dims, [](uint64_t length) { return length <= kMaxElements; });
   if (!is_sane || tensor.size() > kMaxElements) throw Error("a tensor's shape is beyond warpcheck's limits");
   const std::string_view raw = message.text(9);
   const std::vector<uint64_t> listed = listed_elements(message, tensor.dtype);
@@ -102,7 +104,8 @@ AttributeValue attribute_in(Message& attribute) {
       const std::vector<uint64_t> list = attribute.numbers(8);
       return Shape(list.begin(), list.end());
     }
-    default: throw Error(fmt::format("the attribute '{}' is of a kind that warpcheck does not have", attribute.text(1)));
+    default:
+      throw Error(fmt::format("the attribute '{}' is of a kind that warpcheck does not have", attribute.text(1)));
   }
 }
 
@@ -139,7 +142,8 @@ Fixture read_data_set(Message& node, const Operator& op, const Path& folder) {
   for (size_t i = 0, file = 0; i < node.texts(2).size(); ++i) {
     if (node.texts(2)[i].empty()) continue;
     const Tensor tensor = parse_onnx_tensor(read_file(folder / fmt::format("output_{}.pb", file++)));
-    const Stated stated = is_float(tensor.dtype) ? Stated{tensor, kAbsoluteTolerance, kRelativeTolerance} : Stated{tensor, {}};
+    const Stated stated =
+        is_float(tensor.dtype) ? Stated{tensor, kAbsoluteTolerance, kRelativeTolerance} : Stated{tensor, {}};
     fixture.outputs.push_back({op.outputs[i].name, {tensor.dtype, tensor.shape, 0, {}}, stated});
   }
   return fixture;
@@ -153,7 +157,8 @@ std::vector<Fixture> read_folder(const Path& folder) {
   const Operator* op = find_operator(node.text(4));
   if (op == nullptr) throw Error(unknown_operator(node.text(4)));
   std::vector<Fixture> fixtures;
-  for (std::string name = "test_data_set_0"; std::filesystem::exists(folder / name); name = fmt::format("test_data_set_{}", fixtures.size())) {
+  for (std::string name = "test_data_set_0"; std::filesystem::exists(folder / name);
+       name = fmt::format("test_data_set_{}", fixtures.size())) {
     fixtures.push_back(read_data_set(node, *op, folder / name));
     fixtures.back().file = folder.string();
     fixtures.back().name = name;

@@ -48,17 +48,22 @@ std::string uri_of(const std::string& file) {
   std::string uri = is_inside ? "" : "file://";
   for (const char c : is_inside ? relative : std::filesystem::absolute(file, ignored).string()) {
     const auto byte = static_cast<unsigned char>(c);
-    uri += std::isalnum(byte) != 0 || std::string_view("/._-").find(c) != std::string_view::npos ? std::string(1, c) : fmt::format("%{:02X}", byte);
+    uri += std::isalnum(byte) != 0 || std::string_view("/._-").find(c) != std::string_view::npos
+               ? std::string(1, c)
+               : fmt::format("%{:02X}", byte);
   }
   return uri;
 }
 
 Json sarif_result(const KernelReport& kernel, const ReportedFinding& found) {
   const Finding& finding = found.finding;
-  Json result{{"ruleId", name_of(finding.kind)}, {"level", "error"}, {"message", {{"text", kernel.name + ": " + finding.message}}}};
+  Json result{{"ruleId", name_of(finding.kind)},
+              {"level", "error"},
+              {"message", {{"text", kernel.name + ": " + finding.message}}}};
   const std::string& file = finding.file.empty() ? found.fixture : finding.file;
   if (file.empty()) return result;
-  result["locations"][0]["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(file)}}}, {"region", {{"startLine", std::max<int64_t>(finding.line, 1)}}}};
+  result["locations"][0]["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(file)}}},
+                                                {"region", {{"startLine", std::max<int64_t>(finding.line, 1)}}}};
   return result;
 }
 
@@ -74,7 +79,8 @@ std::string format_json(const Report& report) {
             {"skipped_cases", Json::array()},
             {"errors", report.errors}};
   for (const KernelReport& kernel : report.kernels) json["kernels"].push_back(kernel_json(kernel));
-  for (const SkippedCase& skipped : report.skipped) json["skipped_cases"].push_back({{"file", skipped.file}, {"name", skipped.name}, {"reason", skipped.reason}});
+  for (const SkippedCase& skipped : report.skipped)
+    json["skipped_cases"].push_back({{"file", skipped.file}, {"name", skipped.name}, {"reason", skipped.reason}});
   return dump(json);
 }
 
@@ -87,7 +93,9 @@ std::string format_sarif(const Report& report) {
   for (const KernelReport& kernel : report.kernels) {
     for (const ReportedFinding& found : kernel.findings) run["results"].push_back(sarif_result(kernel, found));
   }
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}});
+  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Json::array({run})}});
 }
 
 }  // namespace warpcheck

@@ -11,7 +11,8 @@ namespace {
 
 // XML 1.0 has no way to write most control characters, which a launcher's output may hold.
 std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
   return text;
 }
 
@@ -40,12 +41,15 @@ std::string format_junit(const Report& report) {
   for (const KernelReport& kernel : report.kernels) {
     const pugi::xml_node test = add_case(suite, kernel.op, kernel.name, kernel.seconds);
     std::vector<std::string> texts;
-    for (const ReportedFinding& found : kernel.findings) texts.push_back(fmt::format("{}: {}\n{}", name_of(found.finding.kind), found.finding.message, found.fixture));
+    for (const ReportedFinding& found : kernel.findings)
+      texts.push_back(fmt::format("{}: {}\n{}", name_of(found.finding.kind), found.finding.message, found.fixture));
     if (kernel.status() == Status::Fail) {
-      add_verdict(test, "failure", join(texts, "\n\n")).append_attribute("type") = std::string(name_of(kernel.findings[0].finding.kind)).c_str();
+      add_verdict(test, "failure", join(texts, "\n\n")).append_attribute("type") =
+          std::string(name_of(kernel.findings[0].finding.kind)).c_str();
       ++failures;
     } else if (kernel.status() == Status::Unchecked) {
-      add_verdict(test, "skipped", kernel.obstacles.empty() ? "Nothing ran, or nothing could be judged." : join(kernel.obstacles, "\n"));
+      add_verdict(test, "skipped",
+                  kernel.obstacles.empty() ? "Nothing ran, or nothing could be judged." : join(kernel.obstacles, "\n"));
       ++skipped;
     }
   }

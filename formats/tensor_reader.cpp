@@ -17,9 +17,13 @@ std::optional<uint64_t> from_integer(DType type, Integer value) {
 
 // A float is rounded to the type, but must not overflow it.
 std::optional<uint64_t> from_real(DType type, double value) {
-  if (!is_float(type)) return value == std::trunc(value) && std::abs(value) <= 0x1p53 ? from_integer(type, static_cast<Integer>(value)) : std::nullopt;
+  if (!is_float(type))
+    return value == std::trunc(value) && std::abs(value) <= 0x1p53 ? from_integer(type, static_cast<Integer>(value))
+                                                                   : std::nullopt;
   const double stored = round_to(type, value);
-  return std::isnan(stored) == std::isnan(value) && std::isinf(stored) == std::isinf(value) ? std::optional(bits_of(type, value)) : std::nullopt;
+  return std::isnan(stored) == std::isnan(value) && std::isinf(stored) == std::isinf(value)
+             ? std::optional(bits_of(type, value))
+             : std::nullopt;
 }
 
 template <class T, class... Format>
@@ -55,12 +59,14 @@ uint64_t read_element(const Field& place, const Json& json, DType type, int64_t 
   } else if (json.is_number()) {
     bits = from_real(type, json.get<double>());
   }
-  if (!bits) place.fail(fmt::format("value {}, which is {}, does not fit {}", index, Field::excerpt(json), name_of(type)));
+  if (!bits)
+    place.fail(fmt::format("value {}, which is {}, does not fit {}", index, Field::excerpt(json), name_of(type)));
   return *bits;
 }
 
 // Nested lists must have the tensor's shape, and a flat one its count.
-void flatten(const Field& values, const Json& json, const Shape& shape, size_t axis, std::vector<const Json*>& elements) {
+void flatten(const Field& values, const Json& json, const Shape& shape, size_t axis,
+             std::vector<const Json*>& elements) {
   const bool fits = axis == shape.size() ? !json.is_array() : json.is_array() && std::ssize(json) == shape[axis];
   if (!fits) values.fail("the nested lists do not have the shape " + format_shape(shape));
   if (axis == shape.size()) return elements.push_back(&json);
@@ -70,13 +76,15 @@ void flatten(const Field& values, const Json& json, const Shape& shape, size_t a
 Tensor read_values(const Field& values, const Tensor& layout) {
   const bool is_flat = values.json().is_array() && (values.json().empty() || !values.json()[0].is_array());
   if (is_flat && std::ssize(values.json()) != layout.size()) {
-    values.fail(fmt::format("there are {} values, but the shape {} has {}", values.json().size(), format_shape(layout.shape), layout.size()));
+    values.fail(fmt::format("there are {} values, but the shape {} has {}", values.json().size(),
+                            format_shape(layout.shape), layout.size()));
   }
   if (layout.rank() != 0) values.list();
   std::vector<const Json*> elements;
   flatten(values, values.json(), is_flat ? Shape{layout.size()} : layout.shape, 0, elements);
   Tensor tensor = Tensor::zeros(layout.dtype, layout.shape);
-  for (int64_t i = 0; i < std::ssize(elements); ++i) tensor.set_bits(i, read_element(values, *elements[i], layout.dtype, i));
+  for (int64_t i = 0; i < std::ssize(elements); ++i)
+    tensor.set_bits(i, read_element(values, *elements[i], layout.dtype, i));
   return tensor;
 }
 
@@ -97,7 +105,8 @@ Tensor read_sparse(const Field& data, const Tensor& layout) {
 Tensor read_hex(const Field& field, const Tensor& layout) {
   const std::string digits = field.text();
   const int64_t wanted = 2 * layout.size() * bytes_of(layout.dtype);
-  if (std::ssize(digits) != wanted) field.fail(fmt::format("there are {} digits, but {} takes {}", digits.size(), format_type(layout), wanted));
+  if (std::ssize(digits) != wanted)
+    field.fail(fmt::format("there are {} digits, but {} takes {}", digits.size(), format_type(layout), wanted));
   Tensor tensor = Tensor::zeros(layout.dtype, layout.shape);
   for (size_t i = 0; i < tensor.bytes.size(); ++i) {
     const std::optional<uint8_t> byte = parse_whole<uint8_t>(std::string_view(digits).substr(2 * i, 2), 16);
@@ -127,13 +136,15 @@ Tensor read_tensor_layout(const Field& tensor) {
   Tensor layout{*type, {}, 0, {}};
   const Field shape = tensor["shape"];
   if (std::ssize(shape.list()) > kMaxRank) shape.fail(fmt::format("a tensor has at most {} axes", kMaxRank));
-  for (size_t axis = 0; axis < shape.list().size(); ++axis) layout.shape.push_back(shape.at(axis).integer(0, kMaxElements));
+  for (size_t axis = 0; axis < shape.list().size(); ++axis)
+    layout.shape.push_back(shape.at(axis).integer(0, kMaxElements));
   if (layout.size() > kMaxElements) shape.fail(fmt::format("a tensor has at most {} elements", kMaxElements));
   if (const std::optional<Field> offset = tensor.find("offset")) {
     layout.offset = offset->integer(0, kAllocationAlignment - 1);
     if (layout.offset % bytes_of(*type) != 0) offset->fail_as("a multiple of the element's size, in bytes");
   }
-  if (const std::optional<Field> strides = tensor.find("strides"); strides && strides->json() != Json(row_major_strides(layout.shape))) {
+  if (const std::optional<Field> strides = tensor.find("strides");
+      strides && strides->json() != Json(row_major_strides(layout.shape))) {
     strides->fail("only dense, row-major tensors can be run");
   }
   return layout;

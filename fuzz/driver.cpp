@@ -57,8 +57,10 @@ int check_input(const uint8_t* bytes, size_t count) {
     reply = {.kind = Reply::Kind::Error, .text = error.what()};
   }
   const Request& request = target->request;
-  const bool is_late = request.seconds > 0 && std::chrono::steady_clock::now() - target->start > std::chrono::duration<double>(request.seconds);
-  if (reply.kind == Reply::Kind::Error || reply.outcome.verdict == Verdict::Fail || is_late || target->index >= request.last || target->checker.is_spent()) {
+  const bool is_late = request.seconds > 0 && std::chrono::steady_clock::now() - target->start >
+                                                  std::chrono::duration<double>(request.seconds);
+  if (reply.kind == Reply::Kind::Error || reply.outcome.verdict == Verdict::Fail || is_late ||
+      target->index >= request.last || target->checker.is_spent()) {
     reply.is_spent = true;
     target->finish(reply);
     _exit(EXIT_SUCCESS);
@@ -74,10 +76,19 @@ void run_fuzzer(Checker& checker, const Request& request, const std::function<vo
   __sanitizer_cov_8bit_counters_init(counters.data(), counters.data() + counters.size());
   const std::string& corpus = request.arguments.at(0);
   // The supervisor owns signals, deadlines and saving, so libFuzzer's are off.
-  std::vector<std::string> arguments{"warpcheck", corpus, fmt::format("-seed={}", request.seed % INT32_MAX + 1), fmt::format("-max_len={}", FuzzInput::kMaxBytes),
-                                     "-artifact_prefix=" + corpus + "/../", "-len_control=0", "-verbosity=0", "-timeout=0", "-rss_limit_mb=0", "-detect_leaks=0",
+  std::vector<std::string> arguments{"warpcheck",
+                                     corpus,
+                                     fmt::format("-seed={}", request.seed % INT32_MAX + 1),
+                                     fmt::format("-max_len={}", FuzzInput::kMaxBytes),
+                                     "-artifact_prefix=" + corpus + "/../",
+                                     "-len_control=0",
+                                     "-verbosity=0",
+                                     "-timeout=0",
+                                     "-rss_limit_mb=0",
+                                     "-detect_leaks=0",
                                      "-report_slow_units=1000000"};
-  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"}) arguments.push_back(fmt::format("-handle_{}=0", signal));
+  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"})
+    arguments.push_back(fmt::format("-handle_{}=0", signal));
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   int count = static_cast<int>(pointers.size());
@@ -95,7 +106,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* bytes, size_t count, size_t c
   return encode(input, {bytes, capacity});
 }
 
-extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* a, size_t a_count, const uint8_t* b, size_t b_count, uint8_t* child, size_t capacity, unsigned seed) {
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* a, size_t a_count, const uint8_t* b, size_t b_count,
+                                            uint8_t* child, size_t capacity, unsigned seed) {
   using namespace warpcheck;
   Random random(seed);
   return encode(Mutator::cross(decode({a, a_count}), decode({b, b_count}), random), {child, capacity});

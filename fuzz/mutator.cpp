@@ -12,7 +12,8 @@ uint8_t draw_tier(Random& random) {
 }
 
 Recipe fresh_recipe(Random& random) {
-  return recipe_from({false, draw_tier(random), random.pick<uint8_t>({0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5}), weighted_pattern(random.next()), random.next()});
+  return recipe_from({false, draw_tier(random), random.pick<uint8_t>({0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5}),
+                      weighted_pattern(random.next()), random.next()});
 }
 
 }  // namespace
@@ -45,7 +46,9 @@ void Mutator::mutate_recipe(Recipe& recipe, Random& random) const {
     case 7: recipe.offsets[slot] = fresh.offsets[slot]; break;
     case 8: recipe.schedule = fresh.schedule, recipe.flags = fresh.flags; break;
     default:
-      if (const uint64_t size = draw_compared(random) + random.between(-1, 1); size <= static_cast<uint64_t>(recipe.work())) recipe.long_size = size;
+      if (const uint64_t size = draw_compared(random) + random.between(-1, 1);
+          size <= static_cast<uint64_t>(recipe.work()))
+        recipe.long_size = size;
   }
 }
 
@@ -53,7 +56,8 @@ void Mutator::mutate_patches(std::vector<Patch>& patches, Random& random) const 
   if (patches.empty() || random.one_in(3)) {
     // Elements at one position of different inputs meet in an elementwise kernel.
     const auto anywhere = static_cast<uint32_t>(random.one_in(2) ? 0 : random.next());
-    const uint32_t position = patches.empty() || random.one_in(3) ? anywhere : random.pick(patches).position + random.pick({0, 0, 0, 1});
+    const uint32_t position =
+        patches.empty() || random.one_in(3) ? anywhere : random.pick(patches).position + random.pick({0, 0, 0, 1});
     patches.push_back({random.next(), position, static_cast<uint32_t>(random.below(std::ssize(types_)))});
     std::swap(patches.back(), patches[0]);
   } else {
@@ -65,7 +69,10 @@ void Mutator::mutate_patches(std::vector<Patch>& patches, Random& random) const 
     case 0: patch.bits = any_edge(type, random); break;
     case 1: patch.bits = draw_compared(random); break;
     case 2: patch.bits = neighbour(type, draw_compared(random) & all_bits(type), random.between(-1, 1)); break;
-    case 3: patch.bits = neighbour(type, patch.bits & all_bits(type), random.pick({1, -1}) * (int64_t{1} << random.below(8 * bytes_of(type) - 1))); break;
+    case 3:
+      patch.bits = neighbour(type, patch.bits & all_bits(type),
+                             random.pick({1, -1}) * (int64_t{1} << random.below(8 * bytes_of(type) - 1)));
+      break;
     case 4: patches.erase(patches.begin()); break;
     default: patch.bits ^= uint64_t{1} << random.below(int64_t{8} * bytes_of(type));
   }

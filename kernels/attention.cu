@@ -4,7 +4,8 @@
 // A tensor of [batch, heads, tokens, size], or of [batch, tokens, heads * size].
 struct Heads {
   template <class Tensor>
-  Heads(const Tensor& t, int64_t heads) : count(heads), tokens(t.dim(-2)), size(t.rank() == 4 ? t.dim(3) : t.dim(2) / heads), is_flat(t.rank() == 3) {}
+  Heads(const Tensor& t, int64_t heads)
+      : count(heads), tokens(t.dim(-2)), size(t.rank() == 4 ? t.dim(3) : t.dim(2) / heads), is_flat(t.rank() == 3) {}
 
   __device__ int64_t start(int64_t item, int64_t head, int64_t token) const {
     return (is_flat ? (item * tokens + token) * count + head : (item * count + head) * tokens + token) * size;
@@ -23,7 +24,8 @@ struct Rotate {
   bool interleaved;
 
   __device__ void operator()(int64_t vector, int lane) const {
-    const int64_t token = vector / heads.count, start = heads.start(token / heads.tokens, vector % heads.count, token % heads.tokens);
+    const int64_t token = vector / heads.count,
+                  start = heads.start(token / heads.tokens, vector % heads.count, token % heads.tokens);
     for (int64_t pair = lane; pair < pairs; pair += kWarp) {
       const int64_t first = start + (interleaved ? 2 * pair : pair), second = first + (interleaved ? 1 : pairs);
       const float c = cos[positions[token] * pairs + pair], s = sin[positions[token] * pairs + pair];
@@ -36,7 +38,8 @@ struct Rotate {
 
 void rotary(In<float> x, In<float> cos, In<float> sin, In<int64_t> positions, Out<float> y, const Attributes& a) {
   const Heads heads(x, a.get<int64_t>("num_heads"));
-  for_rows(positions.size() * heads.count, Rotate{x.data(), cos.data(), sin.data(), positions.data(), y.data(), heads, cos.dim(1), a.get<bool>("interleaved")});
+  for_rows(positions.size() * heads.count, Rotate{x.data(), cos.data(), sin.data(), positions.data(), y.data(), heads,
+                                                  cos.dim(1), a.get<bool>("interleaved")});
 }
 
 // One warp makes 32 elements of one query's output. Its lanes score 32 keys at a time, and then each weighs one column.
@@ -59,13 +62,17 @@ struct Attend {
 
   __device__ void operator()(int64_t job, int lane) const {
     const int64_t row = job / pieces, column = job % pieces * kWarp + lane;
-    const int64_t token = row % queries.tokens, head = row / queries.tokens % queries.count, item = row / queries.tokens / queries.count;
-    const int64_t key_head = head / (queries.count / keys.count), visible = is_causal ? min(token + 1, mask_width) : mask_width;
+    const int64_t token = row % queries.tokens, head = row / queries.tokens % queries.count,
+                  item = row / queries.tokens / queries.count;
+    const int64_t key_head = head / (queries.count / keys.count),
+                  visible = is_causal ? min(token + 1, mask_width) : mask_width;
     const bool* const allowed = mask + mask_row(row);
     float peak = -INFINITY, total = 0, sum = 0;
     for (int64_t base = 0; base < visible; base += kWarp) {
       const bool is_seen = base + lane < visible && allowed[base + lane];
-      const float logit = is_seen ? score(q + queries.start(item, head, token), k + keys.start(item, key_head, base + lane)) : -INFINITY;
+      const float logit = is_seen
+                              ? score(q + queries.start(item, head, token), k + keys.start(item, key_head, base + lane))
+                              : -INFINITY;
       const float raised = fmaxf(peak, warp_max(logit)), shift = raised == -INFINITY ? 0 : raised;
       const float weight = expf(logit - shift), decay = expf(peak - shift);
       peak = raised;
@@ -88,10 +95,12 @@ void attention(In<T> q, In<T> k, In<T> v, In<bool> mask, Out<T> y, const Attribu
   const Heads outputs(y, heads);
   const int64_t lengths[] = {q.dim(0), heads, outputs.tokens}, pieces = (outputs.size + kWarp - 1) / kWarp;
   Strides mask_row;
-  for (int64_t axis = -4; axis < -1; ++axis) mask_row.add(lengths[axis + 4], -axis > mask.rank() || mask.dim(axis) == 1 ? 0 : mask.stride(axis));
+  for (int64_t axis = -4; axis < -1; ++axis)
+    mask_row.add(lengths[axis + 4], -axis > mask.rank() || mask.dim(axis) == 1 ? 0 : mask.stride(axis));
   for_rows(y.size() / outputs.size * pieces,
-           Attend<T>{q.data(), k.data(), v.data(), mask.data(), y.data(), Heads(q, heads), Heads(k, key_heads), Heads(v, key_heads), outputs, mask_row,
-                     mask.dim(-1), pieces, a.get<float>("scale"), a.get<float>("softcap"), a.get<bool>("is_causal")});
+           Attend<T>{q.data(), k.data(), v.data(), mask.data(), y.data(), Heads(q, heads), Heads(k, key_heads),
+                     Heads(v, key_heads), outputs, mask_row, mask.dim(-1), pieces, a.get<float>("scale"),
+                     a.get<float>("softcap"), a.get<bool>("is_causal")});
 }
 
 WARPCHECK_KERNEL(rotary, "RotaryEmbedding").name("rotary_f32");

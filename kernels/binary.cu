@@ -2,18 +2,18 @@
 #include "map.cuh"
 
 // A function of `a` and `b`, which are the elements in their arithmetic type.
-#define BINARY_FUNCTION(Name, Result, expression)            \
-  struct Name {                                              \
-    template <class T>                                       \
-    __device__ Result operator()(T left, T right) const {    \
-      const Wide<T> a = left, b = right;                     \
-      return static_cast<Result>(expression);                \
-    }                                                        \
+#define BINARY_FUNCTION(Name, Result, expression)         \
+  struct Name {                                           \
+    template <class T>                                    \
+    __device__ Result operator()(T left, T right) const { \
+      const Wide<T> a = left, b = right;                  \
+      return static_cast<Result>(expression);             \
+    }                                                     \
   }
 
 BINARY_FUNCTION(Add, T, a + b);
 BINARY_FUNCTION(Sub, T, a - b);
-BINARY_FUNCTION(Mul, T, a * b);
+BINARY_FUNCTION(Mul, T, a* b);
 BINARY_FUNCTION(Div, T, a / b);
 BINARY_FUNCTION(Fmod, T, fmod(a, b));
 BINARY_FUNCTION(Pow, T, pow(a, b));
@@ -35,11 +35,15 @@ struct IntegerMod {
   }
 };
 
-void mod(In<int64_t> a, In<int64_t> b, Out<int64_t> y, const Attributes& attributes) { zip(a, b, y, IntegerMod{attributes.get<bool>("fmod")}); }
+void mod(In<int64_t> a, In<int64_t> b, Out<int64_t> y, const Attributes& attributes) {
+  zip(a, b, y, IntegerMod{attributes.get<bool>("fmod")});
+}
 
 struct Shift {
   bool left;
-  __device__ uint32_t operator()(uint32_t a, uint32_t count) const { return count >= 32 ? 0 : left ? a << count : a >> count; }
+  __device__ uint32_t operator()(uint32_t a, uint32_t count) const {
+    return count >= 32 ? 0 : left ? a << count : a >> count;
+  }
 };
 
 void bit_shift(In<uint32_t> x, In<uint32_t> count, Out<uint32_t> y, const Attributes& a) {
@@ -51,7 +55,9 @@ struct Fill {
   __device__ float operator()(float x, bool masked) const { return masked ? value : x; }
 };
 
-void masked_fill(In<float> x, In<bool> mask, Out<float> y, const Attributes& a) { zip(x, mask, y, Fill{a.get<float>("value")}); }
+void masked_fill(In<float> x, In<bool> mask, Out<float> y, const Attributes& a) {
+  zip(x, mask, y, Fill{a.get<float>("value")});
+}
 
 struct Select {
   const bool* condition;
@@ -62,7 +68,8 @@ struct Select {
 };
 
 void where(In<bool> condition, In<float> a, In<float> b, Out<float> y) {
-  for_items(y.size(), Select{condition.data(), a.data(), b.data(), y.data(), Strides::broadcast(condition, y), Strides::broadcast(a, y), Strides::broadcast(b, y)});
+  for_items(y.size(), Select{condition.data(), a.data(), b.data(), y.data(), Strides::broadcast(condition, y),
+                             Strides::broadcast(a, y), Strides::broadcast(b, y)});
 }
 
 WARPCHECK_KERNEL(binary<Add, float>, "Add").name("add_f32");

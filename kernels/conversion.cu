@@ -29,7 +29,8 @@ struct ScaleIndex {
   int64_t block, length = 1, inner = 1;
 };
 
-__global__ void quantize_kernel(const float* x, const float* scale, const int8_t* zero, int8_t* y, int64_t count, ScaleIndex index) {
+__global__ void quantize_kernel(const float* x, const float* scale, const int8_t* zero, int8_t* y, int64_t count,
+                                ScaleIndex index) {
   for (int64_t i = first_item(); i < count; i += item_stride()) {
     const int64_t at = index(i);
     y[i] = static_cast<int8_t>(fminf(fmaxf(rintf(x[i] / scale[at]) + zero[at], -128.0f), 127.0f));
@@ -37,15 +38,18 @@ __global__ void quantize_kernel(const float* x, const float* scale, const int8_t
 }
 
 void quantize(In<float> x, In<float> scale, In<int8_t> zero, Out<int8_t> y, const Attributes& a) {
-  quantize_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), scale.data(), zero.data(), y.data(), y.size(), ScaleIndex(x, scale, a));
+  quantize_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), scale.data(), zero.data(), y.data(), y.size(),
+                                                      ScaleIndex(x, scale, a));
 }
 
-__global__ void dequantize_kernel(const uint8_t* x, const float* scale, const uint8_t* zero, float* y, int64_t count, ScaleIndex index) {
+__global__ void dequantize_kernel(const uint8_t* x, const float* scale, const uint8_t* zero, float* y, int64_t count,
+                                  ScaleIndex index) {
   for (int64_t i = first_item(); i < count; i += item_stride()) y[i] = (x[i] - zero[index(i)]) * scale[index(i)];
 }
 
 void dequantize(In<uint8_t> x, In<float> scale, In<uint8_t> zero, Out<float> y, const Attributes& a) {
-  dequantize_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), scale.data(), zero.data(), y.data(), y.size(), ScaleIndex(x, scale, a));
+  dequantize_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), scale.data(), zero.data(), y.data(), y.size(),
+                                                        ScaleIndex(x, scale, a));
 }
 
 __global__ void permute_kernel(const __half* x, __half* y, int64_t count, const __grid_constant__ Strides source) {
@@ -79,15 +83,18 @@ void transpose(In<float> x, Out<float> y) {
   transpose_kernel<<<blocks_for(y.size()), dim3(kWarp, 4)>>>(x.data(), y.data(), x.dim(0), x.dim(1));
 }
 
-__global__ void gather_kernel(const float* x, const int64_t* indices, float* y, int64_t count, int64_t index_count, Axis axis) {
+__global__ void gather_kernel(const float* x, const int64_t* indices, float* y, int64_t count, int64_t index_count,
+                              Axis axis) {
   for (int64_t i = first_item(); i < count; i += item_stride()) {
     const int64_t slice = i / axis.inner, index = indices[slice % index_count];
-    y[i] = x[(slice / index_count * axis.length + (index < 0 ? index + axis.length : index)) * axis.inner + i % axis.inner];
+    y[i] = x[(slice / index_count * axis.length + (index < 0 ? index + axis.length : index)) * axis.inner +
+             i % axis.inner];
   }
 }
 
 void gather(In<float> x, In<int64_t> indices, Out<float> y, const Attributes& a) {
-  gather_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), indices.data(), y.data(), y.size(), indices.size(), Axis(x, a.get<int64_t>("axis")));
+  gather_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), indices.data(), y.data(), y.size(), indices.size(),
+                                                    Axis(x, a.get<int64_t>("axis")));
 }
 
 WARPCHECK_KERNEL(unary<Convert<__half>, double, __half>, "Cast").name("cast_f64_to_f16");

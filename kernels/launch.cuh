@@ -72,7 +72,8 @@ __device__ T warp_max(T value) {
 struct Axis {
   template <class Tensor>
   Axis(const Tensor& tensor, int64_t axis) : length(tensor.dim(axis)), inner(tensor.stride(axis)) {
-    for (int64_t i = 0; i < tensor.rank(); ++i) lines *= i == (axis + tensor.rank()) % tensor.rank() ? 1 : tensor.dim(i);
+    for (int64_t i = 0; i < tensor.rank(); ++i)
+      lines *= i == (axis + tensor.rank()) % tensor.rank() ? 1 : tensor.dim(i);
   }
 
   __device__ int64_t start(int64_t line) const { return line / inner * length * inner + line % inner; }

@@ -13,7 +13,8 @@ __global__ void map_kernel(const X* x, Y* y, int64_t count, Function function) {
   constexpr int kWidth = 16 / (sizeof(X) > sizeof(Y) ? sizeof(X) : sizeof(Y));
   using From = Pack<X, kWidth>;
   using To = Pack<Y, kWidth>;
-  const bool aligned = reinterpret_cast<uintptr_t>(x) % sizeof(From) == 0 && reinterpret_cast<uintptr_t>(y) % sizeof(To) == 0;
+  const bool aligned =
+      reinterpret_cast<uintptr_t>(x) % sizeof(From) == 0 && reinterpret_cast<uintptr_t>(y) % sizeof(To) == 0;
   const int64_t packs = aligned ? count / kWidth : 0;
   for (int64_t i = first_item(); i < packs; i += item_stride()) {
     const From from = reinterpret_cast<const From*>(x)[i];
@@ -43,7 +44,8 @@ __global__ void zip_kernel(const A* a, const B* b, Y* y, int64_t count, const __
 template <class A, class B, class Y, class Function>
 void zip(In<A> a, In<B> b, Out<Y> y, Function function) {
   if (y.size() == 0) return;
-  zip_kernel<<<blocks_for(y.size()), kThreads>>>(a.data(), b.data(), y.data(), y.size(), Strides::broadcast(a, y), Strides::broadcast(b, y), function);
+  zip_kernel<<<blocks_for(y.size()), kThreads>>>(a.data(), b.data(), y.data(), y.size(), Strides::broadcast(a, y),
+                                                 Strides::broadcast(b, y), function);
 }
 
 template <class Function, class A, class Y = A, class B = A>

@@ -13,7 +13,8 @@ struct Welford {
   }
 
   __device__ Welford from_lane(int lane) const {
-    return {__shfl_sync(kAllLanes, count, lane), __shfl_sync(kAllLanes, mean, lane), __shfl_sync(kAllLanes, squares, lane)};
+    return {__shfl_sync(kAllLanes, count, lane), __shfl_sync(kAllLanes, mean, lane),
+            __shfl_sync(kAllLanes, squares, lane)};
   }
 };
 
@@ -40,7 +41,8 @@ struct LayerNorm {
 
 template <class T>
 void layer_norm(In<T> x, In<T> scale, In<T> bias, Out<T> y, Out<float> mean, Out<float> inverse, const Attributes& a) {
-  for_rows(mean.size(), LayerNorm<T>{x.data(), scale.data(), bias.data(), y.data(), mean.data(), inverse.data(), scale.size(), a.get<float>("epsilon")});
+  for_rows(mean.size(), LayerNorm<T>{x.data(), scale.data(), bias.data(), y.data(), mean.data(), inverse.data(),
+                                     scale.size(), a.get<float>("epsilon")});
 }
 
 template <class T>
@@ -61,7 +63,9 @@ struct RmsNorm {
 
 template <class T>
 void rms_norm(In<T> x, In<T> scale, Out<T> y, const Attributes& a) {
-  if (y.size() != 0) for_rows(y.size() / scale.size(), RmsNorm<T>{x.data(), scale.data(), y.data(), scale.size(), a.get<float>("epsilon")});
+  if (y.size() != 0)
+    for_rows(y.size() / scale.size(),
+             RmsNorm<T>{x.data(), scale.data(), y.data(), scale.size(), a.get<float>("epsilon")});
 }
 
 // The invertible form is given Y and the bias where the other is given X and the mean.
@@ -102,17 +106,33 @@ struct Gradient {
 };
 
 template <bool Invertible>
-void layer_norm_grad(In<float> dy, In<float> saved, In<float> scale, In<float> centre, In<float> inverse, Out<float> dx, Out<float> dscale, Out<float> dbias) {
-  const Gradient<Invertible> gradient{dy.data(), saved.data(), scale.data(), centre.data(), inverse.data(), dx.data(), dscale.data(), dbias.data(), inverse.size(), scale.size()};
+void layer_norm_grad(In<float> dy, In<float> saved, In<float> scale, In<float> centre, In<float> inverse, Out<float> dx,
+                     Out<float> dscale, Out<float> dbias) {
+  const Gradient<Invertible> gradient{dy.data(), saved.data(),  scale.data(), centre.data(),  inverse.data(),
+                                      dx.data(), dscale.data(), dbias.data(), inverse.size(), scale.size()};
   for_rows(gradient.rows, gradient);
   for_items(gradient.width, gradient);
 }
 
 constexpr const char* kLayerNormShapes = "(...,c),(c),(c)->(...,c),(...,1),(...,1)";
 
-WARPCHECK_KERNEL(layer_norm<float>, "LayerNormalization").name("layer_norm_f32").shapes(kLayerNormShapes).attribute("axis", -1);
-WARPCHECK_KERNEL(layer_norm<__half>, "LayerNormalization").name("layer_norm_f16").shapes(kLayerNormShapes).attribute("axis", -1);
-WARPCHECK_KERNEL(rms_norm<float>, "RMSNormalization").name("rms_norm_f32").shapes("(...,c),(c)->(...,c)").attribute("axis", -1);
-WARPCHECK_KERNEL(rms_norm<__nv_bfloat16>, "RMSNormalization").name("rms_norm_bf16").shapes("(...,c),(c)->(...,c)").attribute("axis", -1);
+WARPCHECK_KERNEL(layer_norm<float>, "LayerNormalization")
+    .name("layer_norm_f32")
+    .shapes(kLayerNormShapes)
+    .attribute("axis", -1);
+WARPCHECK_KERNEL(layer_norm<__half>, "LayerNormalization")
+    .name("layer_norm_f16")
+    .shapes(kLayerNormShapes)
+    .attribute("axis", -1);
+WARPCHECK_KERNEL(rms_norm<float>, "RMSNormalization")
+    .name("rms_norm_f32")
+    .shapes("(...,c),(c)->(...,c)")
+    .attribute("axis", -1);
+WARPCHECK_KERNEL(rms_norm<__nv_bfloat16>, "RMSNormalization")
+    .name("rms_norm_bf16")
+    .shapes("(...,c),(c)->(...,c)")
+    .attribute("axis", -1);
 WARPCHECK_KERNEL(layer_norm_grad<false>, "LayerNormGrad").name("layer_norm_grad_f32").role("backward");
-WARPCHECK_KERNEL(layer_norm_grad<true>, "InvertibleLayerNormGrad").name("invertible_layer_norm_grad_f32").role("backward");
+WARPCHECK_KERNEL(layer_norm_grad<true>, "InvertibleLayerNormGrad")
+    .name("invertible_layer_norm_grad_f32")
+    .role("backward");

@@ -44,7 +44,9 @@ struct Rows {
     const auto axes = a.get<std::vector<int64_t>>("axes");
     const bool all = axes.empty() && !a.get<bool>("noop_with_empty_axes");
     for (int64_t axis = 0; axis < input.rank(); ++axis) {
-      const bool reduced = all || std::count(axes.begin(), axes.end(), axis) + std::count(axes.begin(), axes.end(), axis - input.rank()) != 0;
+      const bool reduced =
+          all ||
+          std::count(axes.begin(), axes.end(), axis) + std::count(axes.begin(), axes.end(), axis - input.rank()) != 0;
       (reduced ? within : between).add(input.dim(axis), input.stride(axis));
       if (reduced) length *= input.dim(axis);
     }
@@ -55,7 +57,8 @@ struct Rows {
     const T* const first = x + between(row);
     typename Reducer::Value value = Reducer::start();
     for (int64_t i = lane; i < length; i += kWarp) value = Reducer::join(value, take(first[within(i)]));
-    for (int offset = kWarp / 2; offset > 0; offset /= 2) value = Reducer::join(value, __shfl_xor_sync(kAllLanes, value, offset));
+    for (int offset = kWarp / 2; offset > 0; offset /= 2)
+      value = Reducer::join(value, __shfl_xor_sync(kAllLanes, value, offset));
     return value;
   }
 

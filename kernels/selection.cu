@@ -39,7 +39,8 @@ struct Position {
 
 template <bool Largest>
 void position(In<float> x, Out<int64_t> y, const Attributes& a) {
-  for_rows(y.size(), Position<Largest>{x.data(), y.data(), Axis(x, a.get<int64_t>("axis")), a.get<bool>("select_last_index") ? 0 : UINT32_MAX});
+  for_rows(y.size(), Position<Largest>{x.data(), y.data(), Axis(x, a.get<int64_t>("axis")),
+                                       a.get<bool>("select_last_index") ? 0 : UINT32_MAX});
 }
 
 struct TopK {
@@ -67,7 +68,8 @@ struct TopK {
 
 void top_k(In<float> x, Out<float> values, Out<int64_t> indices, const Attributes& a) {
   const Axis from(x, a.get<int64_t>("axis")), to(values, a.get<int64_t>("axis"));
-  for_rows(from.lines, TopK{x.data(), values.data(), indices.data(), from, to, a.get<bool>("largest") ? 0 : UINT32_MAX});
+  for_rows(from.lines,
+           TopK{x.data(), values.data(), indices.data(), from, to, a.get<bool>("largest") ? 0 : UINT32_MAX});
 }
 
 template <class T>
@@ -78,7 +80,9 @@ struct Scan {
   bool exclusive, reverse;
 
   __device__ void operator()(int64_t line, int lane) const {
-    const auto at = [&](int64_t step) { return axis.start(line) + (reverse ? axis.length - 1 - step : step) * axis.inner; };
+    const auto at = [&](int64_t step) {
+      return axis.start(line) + (reverse ? axis.length - 1 - step : step) * axis.inner;
+    };
     Wide<T> carry = 0;
     for (int64_t step = lane; step - lane < axis.length; step += kWarp) {
       // An exclusive scan is an inclusive one of shifted terms. Subtracting the own term would turn Inf into NaN.

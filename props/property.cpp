@@ -38,7 +38,8 @@ Reply check_property(Checker& checker, const Request& request) {
     if (fails && outcome.finding.kind == FindingKind::Hang) reply.outcome = outcome;
     reply.is_spent = checker.is_spent();
     const bool is_late = request.seconds > 0 && std::chrono::steady_clock::now() > deadline;
-    if (reply.index + 1 == request.last || reply.is_spent || is_late || reply.outcome.verdict == Verdict::Fail) return reply;
+    if (reply.index + 1 == request.last || reply.is_spent || is_late || reply.outcome.verdict == Verdict::Fail)
+      return reply;
   }
 }
 

@@ -22,7 +22,8 @@ std::optional<DType> first_float(const std::vector<Slot>& slots) {
 DType working_type(const Case& test_case) {
   const std::optional<DType> in = first_float(test_case.inputs);
   const std::optional<DType> out = first_float(test_case.outputs);
-  const bool is_double = (in || out) && in.value_or(DType::Float64) == DType::Float64 && out.value_or(DType::Float64) == DType::Float64;
+  const bool is_double =
+      (in || out) && in.value_or(DType::Float64) == DType::Float64 && out.value_or(DType::Float64) == DType::Float64;
   return is_double ? DType::Float64 : DType::Float32;
 }
 

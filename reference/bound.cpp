@@ -69,7 +69,8 @@ Bound corners(const Bound& a, const Bound& b, Operation operation) {
 // A point that the kernel's type holds is what any correctly rounded operation gives.
 bool needs_no_rounding(const Bound& x) {
   const Arithmetic& rules = arithmetic();
-  return x.lo == x.hi && !rules.is_double() && round_to(rules.step.type, x.lo) == x.lo && (x.lo == 0 || std::abs(x.lo) >= rules.step.underflow);
+  return x.lo == x.hi && !rules.is_double() && round_to(rules.step.type, x.lo) == x.lo &&
+         (x.lo == 0 || std::abs(x.lo) >= rules.step.underflow);
 }
 
 bool is_zero(const Bound& x) { return x.lo == 0 && x.hi == 0; }
@@ -96,7 +97,9 @@ Bound with_roundings(Bound x, double roundings, const Precision& precision) {
   const double lo = std::min(x.lo, DBL_MAX);
   const double hi = std::max(x.hi, -DBL_MAX);
   // Testing the size first keeps the common case clear of subnormal arithmetic, which is slow.
-  const auto error = [&](double end) { return std::abs(end) * relative > absolute ? std::abs(end) * relative : absolute; };
+  const auto error = [&](double end) {
+    return std::abs(end) * relative > absolute ? std::abs(end) * relative : absolute;
+  };
   // A float64 result of zero may be a tiny one of either sign that the oracle itself lost.
   x.lo = lo >= 0 && !std::signbit(lo) ? std::max(lo - error(lo), 0.0) : lo - error(lo);
   x.hi = hi < 0 ? std::min(hi + error(hi), 0.0) : hi + error(hi);
@@ -131,7 +134,9 @@ Bound may_round(const Bound& x, DType type) {
     include(result, round_to(type, round_to(DType::Float32, end)));
     if (std::abs(end) > info(type).largest) include(result, std::copysign(info(type).largest, end));
   }
-  return arithmetic().flushes && std::min(std::abs(x.lo), std::abs(x.hi)) < smallest_normal(type) ? hull(result, exactly(0)) : result;
+  return arithmetic().flushes && std::min(std::abs(x.lo), std::abs(x.hi)) < smallest_normal(type)
+             ? hull(result, exactly(0))
+             : result;
 }
 
 Bound may_store(const Bound& x) {
@@ -180,21 +185,26 @@ Bound operator/(const Bound& a, const Bound& b) {
   const Arithmetic& rules = arithmetic();
   if (magnitude(b) > 1 / smallest_normal(rules.step.type)) {
     // The reciprocal is subnormal: it has lost precision, or fast math has made it zero.
-    result = rules.flushes ? also(hull(result, exactly(0)), (a.flags & kAnyInfinity) != 0 ? Bound::kNaN : 0U) : with_roundings(result, 4);
+    result = rules.flushes ? also(hull(result, exactly(0)), (a.flags & kAnyInfinity) != 0 ? Bound::kNaN : 0U)
+                           : with_roundings(result, 4);
   }
   return with_specials(result, a, b, over);
 }
 
 Bound product(const Bound& a, const Bound& b, const Bound& c) {
-  const auto is_moderate = [](const Bound& x) { return x.flags == 0 && magnitude(x) < 0x1p40 && (magnitude(x) > 0x1p-40 || is_zero(x)); };
+  const auto is_moderate = [](const Bound& x) {
+    return x.flags == 0 && magnitude(x) < 0x1p40 && (magnitude(x) > 0x1p-40 || is_zero(x));
+  };
   const Bound in_order = a * b * c;
   const bool has_range = arithmetic().step.type != DType::Float16;
-  if (has_range && is_moderate(a) && is_moderate(b) && is_moderate(c)) return is_zero(in_order) ? in_order : with_roundings(in_order, 2);
+  if (has_range && is_moderate(a) && is_moderate(b) && is_moderate(c))
+    return is_zero(in_order) ? in_order : with_roundings(in_order, 2);
   return hull(in_order, hull(a * (b * c), a * c * b));
 }
 
 Bound abs(const Bound& x) {
-  Bound result{std::abs(x.value), x.lo, x.hi, (x.flags & Bound::kNaN) | ((x.flags & kAnyInfinity) != 0 ? Bound::kPositiveInfinity : 0U)};
+  Bound result{std::abs(x.value), x.lo, x.hi,
+               (x.flags & Bound::kNaN) | ((x.flags & kAnyInfinity) != 0 ? Bound::kPositiveInfinity : 0U)};
   if (!has_finite(x)) return result;
   result.lo = holds_zero(x) ? 0 : std::min(std::abs(x.lo), std::abs(x.hi));
   result.hi = magnitude(x);

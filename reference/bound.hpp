@@ -42,7 +42,9 @@ inline Bound also(Bound x, uint32_t flags) {
 }
 
 // Accepts what either does. The true value is a's.
-inline Bound hull(const Bound& a, const Bound& b) { return {a.value, std::min(a.lo, b.lo), std::max(a.hi, b.hi), a.flags | b.flags}; }
+inline Bound hull(const Bound& a, const Bound& b) {
+  return {a.value, std::min(a.lo, b.lo), std::max(a.hi, b.hi), a.flags | b.flags};
+}
 
 // A number in the source code, which the kernel may have rounded.
 Bound constant(double value);

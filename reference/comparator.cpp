@@ -21,8 +21,8 @@ class Comparison {
         numerics_(numerics),
         stated_(stated),
         type_(actual.dtype),
-        is_plain_(!stated.data && !stated.tolerance && stated.allow_nan && numerics.ulp == 0 && numerics.absolute == 0 &&
-                  numerics.relative == 0 && !numerics.flush_subnormals) {}
+        is_plain_(!stated.data && !stated.tolerance && stated.allow_nan && numerics.ulp == 0 &&
+                  numerics.absolute == 0 && numerics.relative == 0 && !numerics.flush_subnormals) {}
 
   bool is_identical() const { return expected_.bounds.empty() && is_plain_ && actual_.bytes == truth_.bytes; }
 
@@ -31,7 +31,8 @@ class Comparison {
     const Bound own = expected_.bounds.empty() ? Expected::kNoBound : expected_.bounds[at];
     if (is_plain_) return own;
     const double value = truth_.value(at);
-    if (stated_.tolerance) return widened(exactly(value), *stated_.tolerance + stated_.relative_tolerance * std::abs(value));
+    if (stated_.tolerance)
+      return widened(exactly(value), *stated_.tolerance + stated_.relative_tolerance * std::abs(value));
     Bound bound = own;
     if (stated_.data && stated_.data->bits(at) != expected_.value.bits(at)) {
       // The oracle's bound moves to the stated value, unless the oracle has nothing finite to say.
@@ -44,7 +45,8 @@ class Comparison {
     if (tolerates) {
       if (!has_finite(bound) && bound.flags == 0) bound = exactly(value);
       const double ulp = is_float(type_) ? ulp_at(type_, std::min(magnitude(bound), info(type_).largest)) : 1;
-      bound = widened(bound, numerics_.ulp * ulp + numerics_.absolute + numerics_.relative * std::min(magnitude(bound), info(DType::Float64).largest));
+      bound = widened(bound, numerics_.ulp * ulp + numerics_.absolute +
+                                 numerics_.relative * std::min(magnitude(bound), info(DType::Float64).largest));
     }
     if (numerics_.flush_subnormals && is_float(type_)) {
       const Bound both = hull(bound, exactly(value));
@@ -55,13 +57,16 @@ class Comparison {
 
   bool accepts(int64_t at, const Bound& bound) const {
     const double got = actual_.value(at);
-    if (std::isnan(got)) return stated_.allow_nan && (std::isnan(truth_.value(at)) || (bound.flags & Bound::kNaN) != 0 || overflows_to_nan(bound));
+    if (std::isnan(got))
+      return stated_.allow_nan &&
+             (std::isnan(truth_.value(at)) || (bound.flags & Bound::kNaN) != 0 || overflows_to_nan(bound));
     if (actual_.bits(at) == truth_.bits(at) || (bound.flags & flag_of(got)) != 0) return true;
     if (!has_finite(bound)) return false;
     // Doubles cannot tell large 64-bit integers apart.
     if (!is_float(type_) && std::abs(got) >= 0x1p53 && std::isfinite(bound.hi - bound.lo)) {
       const Integer gap = actual_.integer(at) - truth_.integer(at);
-      return static_cast<double>(gap < 0 ? -gap : gap) <= std::max((bound.hi - bound.lo) / 2, stated_.tolerance.value_or(numerics_.absolute + numerics_.ulp));
+      return static_cast<double>(gap < 0 ? -gap : gap) <=
+             std::max((bound.hi - bound.lo) / 2, stated_.tolerance.value_or(numerics_.absolute + numerics_.ulp));
     }
     if (got >= bound.lo && got <= bound.hi && (std::isfinite(got) || !stated_.tolerance)) return true;
     return got >= end_of(bound.lo, -1) && got <= end_of(bound.hi, 1) && (std::isfinite(got) || !stated_.tolerance);
@@ -79,7 +84,8 @@ class Comparison {
     const double value = truth_.value(at);
     const double error = std::abs(actual_.value(at) - value);
     if (!std::isfinite(error) || !is_float(type_)) return true;
-    return error > kGrossFactor * (has_finite(bound) ? bound.hi - bound.lo : 0) && error > kGrossShare * std::abs(value);
+    return error > kGrossFactor * (has_finite(bound) ? bound.hi - bound.lo : 0) &&
+           error > kGrossShare * std::abs(value);
   }
 
   std::string symptom(int64_t at) const {
@@ -92,18 +98,24 @@ class Comparison {
   }
 
   std::string describe(int64_t at) const {
-    const auto spell = [&](uint64_t bits) { return fmt::format("{} ({})", format_value(type_, bits), format_bits(type_, bits)); };
+    const auto spell = [&](uint64_t bits) {
+      return fmt::format("{} ({})", format_value(type_, bits), format_bits(type_, bits));
+    };
     const auto number = [&](double value) { return format_value(type_, bits_of(type_, value)); };
     const Bound bound = allowance(at);
     const std::string exact = format_value(type_, truth_.bits(at));
     std::vector<std::string> accepted;
-    if (has_finite(bound)) accepted.push_back(fmt::format("[{}, {}]", number(end_of(bound.lo, -1)), number(end_of(bound.hi, 1))));
-    if (!has_finite(bound) && std::isfinite(truth_.value(at))) accepted.push_back(fmt::format("[{}, {}]", exact, exact));
+    if (has_finite(bound))
+      accepted.push_back(fmt::format("[{}, {}]", number(end_of(bound.lo, -1)), number(end_of(bound.hi, 1))));
+    if (!has_finite(bound) && std::isfinite(truth_.value(at)))
+      accepted.push_back(fmt::format("[{}, {}]", exact, exact));
     const uint32_t flags = bound.flags | flag_of(truth_.value(at));
     if ((flags & Bound::kPositiveInfinity) != 0) accepted.emplace_back("Infinity");
     if ((flags & Bound::kNegativeInfinity) != 0) accepted.emplace_back("-Infinity");
-    if ((flags & Bound::kNaN) != 0) accepted.emplace_back(stated_.allow_nan ? "any NaN" : "no NaN, since allowNaN is false");
-    return fmt::format("is {}; expected {}, accepted {}", spell(actual_.bits(at)), spell(truth_.bits(at)), join(accepted, " or "));
+    if ((flags & Bound::kNaN) != 0)
+      accepted.emplace_back(stated_.allow_nan ? "any NaN" : "no NaN, since allowNaN is false");
+    return fmt::format("is {}; expected {}, accepted {}", spell(actual_.bits(at)), spell(truth_.bits(at)),
+                       join(accepted, " or "));
   }
 
  private:
@@ -115,8 +127,11 @@ class Comparison {
   // An end of a bound as an element: the kernel's last step rounds to nearest. A stated tolerance is taken as it is.
   double end_of(double end, int outward) const {
     if (!is_float(type_)) return outward > 0 ? std::floor(end) : std::ceil(end);
-    const double rounded = round_to(type_, has_infinity(type_) ? end : std::clamp(end, -info(type_).largest, info(type_).largest));
-    return stated_.tolerance && (rounded - end) * outward > 0 ? value_of(type_, step_float(type_, bits_of(type_, rounded), -outward)) : rounded;
+    const double rounded =
+        round_to(type_, has_infinity(type_) ? end : std::clamp(end, -info(type_).largest, info(type_).largest));
+    return stated_.tolerance && (rounded - end) * outward > 0
+               ? value_of(type_, step_float(type_, bits_of(type_, rounded), -outward))
+               : rounded;
   }
 
   bool overflows_to_nan(const Bound& bound) const {
@@ -135,7 +150,7 @@ class Comparison {
     std::ranges::sort(samples);
     constexpr double kRoomAboveSubnormals = 0x1p12;
     const double floor = is_float(type_) ? std::min(smallest_normal(type_) * kRoomAboveSubnormals, 0x1p-6) : 2;
-    scale_ = std::max(samples.empty() ? 0 : samples[samples.size() / 2], floor);
+    scale_ = std::max({samples.empty() ? 0 : samples[samples.size() / 2], floor, expected_.least_scale});
     return *scale_;
   }
 
@@ -177,14 +192,21 @@ void compare(const std::string& name, const Tensor& actual, const Expected& expe
     } else if (comparison.is_judged(bound)) {
       ++outcome.elements_judged;
       const double twice_error = 2 * std::abs(actual.value(at) - bound.value);
-      if (twice_error > outcome.closeness * (bound.hi - bound.lo) && bound.hi > bound.lo) outcome.closeness = std::min(twice_error / (bound.hi - bound.lo), 1.0);
+      if (twice_error > outcome.closeness * (bound.hi - bound.lo) && bound.hi > bound.lo)
+        outcome.closeness = std::min(twice_error / (bound.hi - bound.lo), 1.0);
     }
   }
   if (wrong == 0 || outcome.verdict == Verdict::Fail) return;
   outcome.verdict = Verdict::Fail;
   outcome.finding = {FindingKind::Mismatch,
-                     fmt::format("{} {}. {} of {} differ.", format_element(name, actual.shape, first), comparison.describe(first), wrong, count),
-                     "", 0, name + ' ' + comparison.symptom(first), -1, first, gross};
+                     fmt::format("{} {}. {} of {} differ.", format_element(name, actual.shape, first),
+                                 comparison.describe(first), wrong, count),
+                     "",
+                     0,
+                     name + ' ' + comparison.symptom(first),
+                     -1,
+                     first,
+                     gross};
 }
 
 }  // namespace warpcheck

@@ -17,6 +17,8 @@ struct Expected {
   std::vector<Bound> bounds;  // empty if every element is exact
   std::string cause;          // why some elements cannot be judged, where there is one reason
 
+  double least_scale = 0;  // an error this large is gross however small the output, as for a logarithm
+
   // An element's bound until it is given another: it adds nothing to the exact value.
   static constexpr Bound kNoBound{kNaN, kInfinity, -kInfinity, 0};
 

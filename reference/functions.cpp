@@ -7,7 +7,9 @@ namespace warpcheck {
 namespace {
 
 // One ulp is at most two roundings.
-double roundings_for(double single_ulps, double double_ulps) { return 2 * (arithmetic().is_double() ? double_ulps : single_ulps); }
+double roundings_for(double single_ulps, double double_ulps) {
+  return 2 * (arithmetic().is_double() ? double_ulps : single_ulps);
+}
 
 bool is_fast() { return arithmetic().fast_math && !arithmetic().is_double(); }
 
@@ -43,8 +45,10 @@ template <class Function>
 Bound saturating(const Bound& x, double roundings, double flat, Function function) {
   Bound result = monotonic(x, -kInfinity, roundings, function);
   if (!has_finite(x) || is_fast()) return result;
-  if (x.lo > flat && (x.flags & Bound::kNegativeInfinity) == 0) result.lo = std::min(function(x.lo), 1.0), result.hi = 1;
-  if (x.hi < -flat && (x.flags & Bound::kPositiveInfinity) == 0) result.hi = std::max(function(x.hi), -1.0), result.lo = -1;
+  if (x.lo > flat && (x.flags & Bound::kNegativeInfinity) == 0)
+    result.lo = std::min(function(x.lo), 1.0), result.hi = 1;
+  if (x.hi < -flat && (x.flags & Bound::kPositiveInfinity) == 0)
+    result.hi = std::max(function(x.hi), -1.0), result.lo = -1;
   return result;
 }
 
@@ -56,7 +60,8 @@ Bound periodic(const Bound& x, Function function) {
   const double spread = x.hi - x.lo;
   if (spread < 2) {
     result.lo = result.hi = x.lo == x.value ? result.value : evaluate(function, x.lo);
-    result = with_error(with_roundings(result, roundings_for(2, 2)), spread + (is_fast() ? 0x1p-20 + magnitude(x) * 0x1p-22 : 0));
+    result = with_error(with_roundings(result, roundings_for(2, 2)),
+                        spread + (is_fast() ? 0x1p-20 + magnitude(x) * 0x1p-22 : 0));
   }
   const double limit = 1 + 4 * arithmetic().step.roundoff;
   result.lo = spread < 2 ? std::max(result.lo, -limit) : -limit;
@@ -78,7 +83,8 @@ Bound sqrt(const Bound& x) {
 
 // Its error also covers 1 / sqrt(x).
 Bound rsqrt(const Bound& x) {
-  const Bound result = monotonic(x, 0, roundings_for(is_fast() ? 4 : 2.5, 2), [](auto v) { return 1 / std::sqrt(v + 0); });
+  const Bound result =
+      monotonic(x, 0, roundings_for(is_fast() ? 4 : 2.5, 2), [](auto v) { return 1 / std::sqrt(v + 0); });
   return x.lo <= 0 && x.hi >= 0 ? also(result, kAnyInfinity) : result;
 }
 
@@ -121,7 +127,8 @@ Bound pow(const Bound& base, const Bound& exponent) {
   const auto is_single = [](const Bound& x) { return is_point(x) || (!has_finite(x) && std::has_single_bit(x.flags)); };
   Bound result = {value, value, value, 0};
   if (is_single(base) && is_single(exponent)) {
-    const bool is_special = std::isnan(value) || (std::isinf(value) && (base.value == 0 || !is_point(base) || !is_point(exponent)));
+    const bool is_special =
+        std::isnan(value) || (std::isinf(value) && (base.value == 0 || !is_point(base) || !is_point(exponent)));
     if (is_special) result = exactly(value);
   } else if (base.flags != 0 || exponent.flags != 0 || (base.lo <= 0 && !is_point(exponent))) {
     return anything(value);
@@ -139,13 +146,16 @@ Bound pow(const Bound& base, const Bound& exponent) {
   if (!is_fast()) return with_roundings(result, roundings_for(4, 2));
   // __powf is exp2(y * log2(x)), which has none of pow's special cases.
   if (!(base.lo > 0) || base.flags != 0 || exponent.flags != 0) return anything(value);
-  const double log_error = magnitude(exponent) * (0x1p-21 + 0x1p-21 * std::max(std::abs(std::log(base.lo)), std::abs(std::log(base.hi))));
-  return log_error > 1 ? anything(value) : with_roundings(result, 8 + std::expm1(log_error) / arithmetic().step.roundoff);
+  const double log_error =
+      magnitude(exponent) * (0x1p-21 + 0x1p-21 * std::max(std::abs(std::log(base.lo)), std::abs(std::log(base.hi))));
+  return log_error > 1 ? anything(value)
+                       : with_roundings(result, 8 + std::expm1(log_error) / arithmetic().step.roundoff);
 }
 
 Bound sigmoid(const Bound& x) {
   Bound result = exactly(1) / (exactly(1) + exp(-x));
-  result.value = evaluate([](auto v) { return v < 0 ? std::exp(v) / (1 + std::exp(v)) : 1 / (1 + std::exp(-v)); }, x.value);
+  result.value =
+      evaluate([](auto v) { return v < 0 ? std::exp(v) / (1 + std::exp(v)) : 1 / (1 + std::exp(-v)); }, x.value);
   return result;
 }
 

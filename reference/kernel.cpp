@@ -18,15 +18,19 @@ bool means_the_same(const AttributeSpec& spec, AttributeValue a, AttributeValue 
     if (spec.kind != AttributeSpec::Kind::Axes) continue;
     auto& axes = std::get<Shape>(*value);
     for (int64_t& axis : axes) axis += axis < 0 ? rank : 0;
-    for (int64_t axis = 0, all = axes.empty() && test_case.integer("noop_with_empty_axes") == 0 ? rank : 0; axis < all; ++axis) axes.push_back(axis);
+    for (int64_t axis = 0, all = axes.empty() && test_case.integer("noop_with_empty_axes") == 0 ? rank : 0; axis < all;
+         ++axis)
+      axes.push_back(axis);
     std::ranges::sort(axes);
   }
   return a == b;
 }
 
-bool is_within(const AttributeLimit& limit, const AttributeSpec& spec, const AttributeValue& value, const Case& test_case) {
+bool is_within(const AttributeLimit& limit, const AttributeSpec& spec, const AttributeValue& value,
+               const Case& test_case) {
   if (limit.choices.empty()) return limit.lo <= value && value <= limit.hi;
-  return std::ranges::any_of(limit.choices, [&](const AttributeValue& choice) { return means_the_same(spec, choice, value, test_case); });
+  return std::ranges::any_of(
+      limit.choices, [&](const AttributeValue& choice) { return means_the_same(spec, choice, value, test_case); });
 }
 
 Shape without_trailing_ones(Shape shape) {
@@ -35,22 +39,28 @@ Shape without_trailing_ones(Shape shape) {
 }
 
 bool is_same_output(const Port& port, const Shape& declared, const Shape& inferred) {
-  return declared == inferred || (port.may_drop_trailing_ones && without_trailing_ones(declared) == without_trailing_ones(inferred));
+  return declared == inferred ||
+         (port.may_drop_trailing_ones && without_trailing_ones(declared) == without_trailing_ones(inferred));
 }
 
 // A size with the name of an integer attribute is that attribute.
 Sizes sizes_from_attributes(const Signature& signature, const Case& test_case, Sizes sizes = {}) {
   for (const auto& [name, value] : test_case.attributes) {
-    if (std::holds_alternative<int64_t>(value) && std::ranges::count(signature.names(), name) != 0) sizes.named[name] = std::get<int64_t>(value);
+    if (std::holds_alternative<int64_t>(value) && std::ranges::count(signature.names(), name) != 0)
+      sizes.named[name] = std::get<int64_t>(value);
   }
   return sizes;
 }
 
 std::optional<std::string> tensor_refusal(const Kernel& kernel, const Argument& argument, const Slot& slot) {
-  if (slot.has_value() != argument.is_present()) return fmt::format("the kernel {} {}", slot ? "does not take" : "needs", argument.name);
+  if (slot.has_value() != argument.is_present())
+    return fmt::format("the kernel {} {}", slot ? "does not take" : "needs", argument.name);
   if (!slot) return std::nullopt;
-  if (slot->dtype != argument.dtype) return fmt::format("{} is {}, and the kernel takes {}", argument.name, name_of(slot->dtype), name_of(argument.dtype));
-  if (slot->rank() > kMaxRank || slot->size() > kMaxElements) return argument.name + " is larger than warpcheck's limits";
+  if (slot->dtype != argument.dtype)
+    return fmt::format("{} is {}, and the kernel takes {}", argument.name, name_of(slot->dtype),
+                       name_of(argument.dtype));
+  if (slot->rank() > kMaxRank || slot->size() > kMaxElements)
+    return argument.name + " is larger than warpcheck's limits";
   const int64_t alignment = kernel.contract.alignments[argument.parameter];
   if (slot->offset % alignment != 0) return fmt::format("{} is not aligned to {} bytes", argument.name, alignment);
   if (kernel.contract.non_empty && slot->size() == 0) return argument.name + " is empty, which .typical() rules out";
@@ -59,22 +69,28 @@ std::optional<std::string> tensor_refusal(const Kernel& kernel, const Argument& 
 
 }  // namespace
 
-bool Kernel::has_clause(std::string_view clause) const { return std::ranges::count(binding.clauses, clause, &ClauseText::name) != 0; }
+bool Kernel::has_clause(std::string_view clause) const {
+  return std::ranges::count(binding.clauses, clause, &ClauseText::name) != 0;
+}
 
 std::optional<size_t> Kernel::overwritten_input(size_t output) const {
   const auto input = std::ranges::find(inputs, outputs[output].parameter, &Argument::parameter);
-  return outputs[output].is_present() && input != inputs.end() ? std::optional<size_t>(input - inputs.begin()) : std::nullopt;
+  return outputs[output].is_present() && input != inputs.end() ? std::optional<size_t>(input - inputs.begin())
+                                                               : std::nullopt;
 }
 
 Case Kernel::blank_case() const {
   Case blank;
-  const auto slot = [](const Argument& argument) { return argument.is_present() ? Slot(Tensor{argument.dtype, {}, 0, {}}) : std::nullopt; };
+  const auto slot = [](const Argument& argument) {
+    return argument.is_present() ? Slot(Tensor{argument.dtype, {}, 0, {}}) : std::nullopt;
+  };
   for (const Argument& input : inputs) blank.inputs.push_back(slot(input));
   for (const Argument& output : outputs) blank.outputs.push_back(slot(output));
   for (const AttributeSpec& spec : attributes) {
     if (spec.has_default) blank.attributes[spec.name] = spec.fallback;
   }
-  for (const auto& [attribute, limit] : contract.attributes) blank.attributes[attribute] = limit.choices.empty() ? limit.lo : limit.choices[0];
+  for (const auto& [attribute, limit] : contract.attributes)
+    blank.attributes[attribute] = limit.choices.empty() ? limit.lo : limit.choices[0];
   return blank;
 }
 
@@ -86,9 +102,12 @@ bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!test_case.has_output(i)) continue;
     Tensor& output = *test_case.outputs[i];
-    const std::optional<Shape> declared = contract.signature ? contract.signature->outputs()[pattern++].evaluate(sizes) : std::nullopt;
+    const std::optional<Shape> declared =
+        contract.signature ? contract.signature->outputs()[pattern++].evaluate(sizes) : std::nullopt;
     if (!inferred && !declared) return false;
-    output.shape = !inferred || (declared && is_same_output(op->outputs[i], *declared, (*inferred)[i])) ? *declared : (*inferred)[i];
+    output.shape = !inferred || (declared && is_same_output(op->outputs[i], *declared, (*inferred)[i]))
+                       ? *declared
+                       : (*inferred)[i];
     if (const std::optional<size_t> input = overwritten_input(i)) output.offset = test_case.input(*input).offset;
   }
   return true;
@@ -137,21 +156,26 @@ int64_t Kernel::work(const Case& test_case) const {
 
 std::optional<std::string> Kernel::shape_refusal(const Case& test_case) const {
   const std::optional<Shapes> inferred = op != nullptr ? op->infer(test_case) : std::nullopt;
-  if (op != nullptr && !inferred) return fmt::format("the shapes {} and the attributes do not fit {}", format_shapes(test_case), op_name);
+  if (op != nullptr && !inferred)
+    return fmt::format("the shapes {} and the attributes do not fit {}", format_shapes(test_case), op_name);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!test_case.has_output(i)) continue;
     const Shape& shape = test_case.output(i).shape;
     if (inferred && !is_same_output(op->outputs[i], shape, (*inferred)[i])) {
-      return fmt::format("{} is {}, but {} gives {}", outputs[i].name, format_shape(shape), op_name, format_shape((*inferred)[i]));
+      return fmt::format("{} is {}, but {} gives {}", outputs[i].name, format_shape(shape), op_name,
+                         format_shape((*inferred)[i]));
     }
     const std::optional<size_t> input = overwritten_input(i);
-    if (input && test_case.input(*input).shape != shape) return fmt::format("{} is computed in place, but its shape is not that of {}", outputs[i].name, inputs[*input].name);
+    if (input && test_case.input(*input).shape != shape)
+      return fmt::format("{} is computed in place, but its shape is not that of {}", outputs[i].name,
+                         inputs[*input].name);
   }
   if (!contract.signature) return std::nullopt;
   const std::optional<Sizes> sizes = sizes_of(test_case);
   if (!sizes) {
     return fmt::format(R"(the shapes {} -> {} do not fit .shapes("{}"))", format_shapes(test_case),
-                       test_case.has_output(0) ? format_shape(test_case.output(0).shape) : "nothing", contract.signature->text());
+                       test_case.has_output(0) ? format_shape(test_case.output(0).shape) : "nothing",
+                       contract.signature->text());
   }
   for (const auto& [size_name, limit] : contract.sizes) {
     const int64_t size = sizes->named.at(size_name);
@@ -165,11 +189,15 @@ std::optional<std::string> Kernel::attribute_refusal(const Case& test_case) cons
     const auto given = test_case.attributes.find(spec.name);
     const auto limit = contract.attributes.find(spec.name);
     const bool is_limited = limit != contract.attributes.end();
-    if (spec.kind == AttributeSpec::Kind::Ignored || (!is_limited && (binding.takes_attributes || given == test_case.attributes.end()))) continue;
+    if (spec.kind == AttributeSpec::Kind::Ignored ||
+        (!is_limited && (binding.takes_attributes || given == test_case.attributes.end())))
+      continue;
     const AttributeValue value = given != test_case.attributes.end() ? given->second : spec.implied(test_case);
     if (is_limited) {
-      if (!is_within(limit->second, spec, value, test_case)) return fmt::format("{} is {}, outside {}", spec.name, format_attribute(value), limit->second.clause);
-    } else if (!means_the_same(spec, value, spec.implied != nullptr ? spec.implied(test_case) : spec.fallback, test_case)) {
+      if (!is_within(limit->second, spec, value, test_case))
+        return fmt::format("{} is {}, outside {}", spec.name, format_attribute(value), limit->second.clause);
+    } else if (!means_the_same(spec, value, spec.implied != nullptr ? spec.implied(test_case) : spec.fallback,
+                               test_case)) {
       return fmt::format("{} is {}, and the kernel takes only the default", spec.name, format_attribute(value));
     }
   }
@@ -198,10 +226,12 @@ std::optional<std::string> Kernel::value_refusal(const Case& test_case) const {
     const Tensor& tensor = test_case.input(input);
     for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
       if (limit.admits(tensor.dtype, tensor.bits(i))) continue;
-      return fmt::format("{} holds {}, outside {}", inputs[input].name, format_value(tensor.dtype, tensor.bits(i)), limit.clauses);
+      return fmt::format("{} holds {}, outside {}", inputs[input].name, format_value(tensor.dtype, tensor.bits(i)),
+                         limit.clauses);
     }
   }
-  if (op != nullptr && op->is_valid && !op->is_valid(test_case)) return "an index is out of range, which is an error for " + op_name;
+  if (op != nullptr && op->is_valid && !op->is_valid(test_case))
+    return "an index is out of range, which is an error for " + op_name;
   return std::nullopt;
 }
 

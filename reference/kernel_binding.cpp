@@ -22,26 +22,33 @@ void deal_parameters(Kernel& kernel) {
   for (int i = 0; i < std::ssize(parameters); ++i) {
     const auto [direction, dtype] = parameters[i];
     if (direction == Direction::None) {
-      if (kernel.op == nullptr) throw Error("None skips a tensor of a built-in operator; this one has only the tensors that it lists");
+      if (kernel.op == nullptr)
+        throw Error("None skips a tensor of a built-in operator; this one has only the tensors that it lists");
       (past_inputs || kernel.inputs.size() == kernel.op->inputs.size() ? kernel.outputs : kernel.inputs).emplace_back();
       continue;
     }
-    if (direction != Direction::Out && past_inputs) throw Error(fmt::format("parameter {} is an input, but inputs come before outputs", i));
+    if (direction != Direction::Out && past_inputs)
+      throw Error(fmt::format("parameter {} is an input, but inputs come before outputs", i));
     if (direction != Direction::Out) kernel.inputs.push_back({fmt::format("in{}", kernel.inputs.size()), i, dtype});
     if (direction != Direction::In) kernel.outputs.push_back({fmt::format("out{}", kernel.outputs.size()), i, dtype});
     past_inputs |= direction == Direction::Out;
   }
 }
 
-int64_t count_present(const std::vector<Argument>& arguments) { return std::ranges::count_if(arguments, &Argument::is_present); }
+int64_t count_present(const std::vector<Argument>& arguments) {
+  return std::ranges::count_if(arguments, &Argument::is_present);
+}
 
 void match_ports(const Kernel& kernel, std::vector<Argument>& arguments, const std::vector<Port>& ports) {
   const Operator& op = *kernel.op;
   bool fits = arguments.size() <= ports.size();
-  for (size_t i = 0; fits && i < ports.size(); ++i) fits = ports[i].is_optional || (i < arguments.size() && arguments[i].is_present());
+  for (size_t i = 0; fits && i < ports.size(); ++i)
+    fits = ports[i].is_optional || (i < arguments.size() && arguments[i].is_present());
   if (!fits) {
-    throw Error(fmt::format("wrong number of tensors: {} takes ({}) -> ({}), but the launcher has {} and {}", op.name, list_ports(op.inputs),
-                            list_ports(op.outputs), count_of(count_present(kernel.inputs), "input"), count_of(count_present(kernel.outputs), "output")));
+    throw Error(fmt::format("wrong number of tensors: {} takes ({}) -> ({}), but the launcher has {} and {}", op.name,
+                            list_ports(op.inputs), list_ports(op.outputs),
+                            count_of(count_present(kernel.inputs), "input"),
+                            count_of(count_present(kernel.outputs), "output")));
   }
   arguments.resize(ports.size());
   for (size_t i = 0; i < ports.size(); ++i) {
@@ -50,12 +57,14 @@ void match_ports(const Kernel& kernel, std::vector<Argument>& arguments, const s
     argument.name = port.name;
     if (!argument.is_present()) continue;
     if ((port.types & types(argument.dtype)) == 0) {
-      throw Error(fmt::format("{} of {} is {}, but it can only be: {}", port.name, op.name, name_of(argument.dtype), format_types(port.types)));
+      throw Error(fmt::format("{} of {} is {}, but it can only be: {}", port.name, op.name, name_of(argument.dtype),
+                              format_types(port.types)));
     }
     if (port.like < 0 || !kernel.inputs[port.like].is_present()) continue;
     const Argument& model = kernel.inputs[port.like];
     if (port.loosely ? is_float(model.dtype) != is_float(argument.dtype) : model.dtype != argument.dtype) {
-      throw Error(fmt::format("{} of {} is {}, but it must match {}, which is {}", port.name, op.name, name_of(argument.dtype), model.name, name_of(model.dtype)));
+      throw Error(fmt::format("{} of {} is {}, but it must match {}, which is {}", port.name, op.name,
+                              name_of(argument.dtype), model.name, name_of(model.dtype)));
     }
   }
 }
@@ -63,13 +72,16 @@ void match_ports(const Kernel& kernel, std::vector<Argument>& arguments, const s
 void check_signature(const Kernel& kernel) {
   const std::optional<Signature>& signature = kernel.contract.signature;
   if (!signature) {
-    if (kernel.op == nullptr) throw Error(R"x(a kernel with no built-in operator needs its shapes, such as .shapes("(n)->(n)"))x");
+    if (kernel.op == nullptr)
+      throw Error(R"x(a kernel with no built-in operator needs its shapes, such as .shapes("(n)->(n)"))x");
     return;
   }
-  if (std::ssize(signature->inputs()) != count_present(kernel.inputs) || std::ssize(signature->outputs()) != count_present(kernel.outputs)) {
-    throw Error(fmt::format(R"(wrong number of tensors: .shapes("{}") has {} and {}, but the launcher has {} and {})", signature->text(),
-                            count_of(std::ssize(signature->inputs()), "input"), count_of(std::ssize(signature->outputs()), "output"),
-                            count_present(kernel.inputs), count_present(kernel.outputs)));
+  if (std::ssize(signature->inputs()) != count_present(kernel.inputs) ||
+      std::ssize(signature->outputs()) != count_present(kernel.outputs)) {
+    throw Error(fmt::format(R"(wrong number of tensors: .shapes("{}") has {} and {}, but the launcher has {} and {})",
+                            signature->text(), count_of(std::ssize(signature->inputs()), "input"),
+                            count_of(std::ssize(signature->outputs()), "output"), count_present(kernel.inputs),
+                            count_present(kernel.outputs)));
   }
 }
 
@@ -77,7 +89,8 @@ void check_signature(const Kernel& kernel) {
 AttributeSpec own_attribute(const std::string& name, const AttributeLimit& limit) {
   AttributeSpec spec{name, limit.choices.empty() ? limit.lo : limit.choices[0]};
   const auto is_real = [](const AttributeValue& value) { return std::holds_alternative<double>(value); };
-  if (number_in(spec.fallback) && (is_real(limit.hi) || std::ranges::any_of(limit.choices, is_real))) spec.fallback = *number_in(spec.fallback);
+  if (number_in(spec.fallback) && (is_real(limit.hi) || std::ranges::any_of(limit.choices, is_real)))
+    spec.fallback = *number_in(spec.fallback);
   spec.has_default = false;
   return spec;
 }
@@ -87,14 +100,17 @@ void match_attribute(Kernel& kernel, const std::string& name, AttributeLimit& li
     if (kernel.op != nullptr && limit.clause.starts_with(".attribute(")) {
       std::vector<std::string> names;
       for (const AttributeSpec& spec : kernel.op->attributes) names.push_back(spec.name);
-      throw Error(fmt::format("{}: {} has no such attribute; it has {}.{}", limit.clause, kernel.op_name, names.empty() ? "none" : join(names, ", "), suggestion(name, names)));
+      throw Error(fmt::format("{}: {} has no such attribute; it has {}.{}", limit.clause, kernel.op_name,
+                              names.empty() ? "none" : join(names, ", "), suggestion(name, names)));
     }
     kernel.attributes.push_back(own_attribute(name, limit));
   }
   const AttributeSpec& spec = *std::ranges::find(kernel.attributes, name, &AttributeSpec::name);
   const auto convert = [&](AttributeValue& value) {
     const std::optional<AttributeValue> converted = coerce(spec, value);
-    if (!converted) throw Error(fmt::format("{}: {} is not a value of this attribute, as {} is", limit.clause, format_attribute(value), format_attribute(spec.fallback)));
+    if (!converted)
+      throw Error(fmt::format("{}: {} is not a value of this attribute, as {} is", limit.clause,
+                              format_attribute(value), format_attribute(spec.fallback)));
     value = *converted;
   };
   std::ranges::for_each(limit.choices, convert);
@@ -109,8 +125,9 @@ void match_attributes(Kernel& kernel) {
     if (spec.kind == AttributeSpec::Kind::Ignored) kernel.contract.attributes.erase(spec.name);
     const bool is_required = !spec.has_default && spec.implied == nullptr && spec.kind != AttributeSpec::Kind::Ignored;
     if (is_required && !kernel.binding.takes_attributes && !kernel.contract.attributes.contains(spec.name)) {
-      throw Error(fmt::format(R"({} needs the attribute '{}': pin it, as in .attribute("{}", {}), or give the launcher a last parameter `const warpcheck::Attributes&`)",
-                              kernel.op_name, spec.name, spec.name, format_attribute(spec.fallback)));
+      throw Error(fmt::format(
+          R"({} needs the attribute '{}': pin it, as in .attribute("{}", {}), or give the launcher a last parameter `const warpcheck::Attributes&`)",
+          kernel.op_name, spec.name, spec.name, format_attribute(spec.fallback)));
     }
   }
 }
@@ -126,14 +143,17 @@ void check_callback(const Kernel& kernel, const ClauseText& clause) {
   std::vector<Parameter> given = clause.callback_parameters;
   std::erase_if(given, [](const Parameter& parameter) { return parameter.direction == Direction::None; });
   if (given.size() > wanted.size() || (takes_outputs && given.size() != wanted.size())) {
-    throw Error(fmt::format(".{}: wrong number of tensors: the function takes {}, but there are {} and {}", clause.name, given.size(),
-                            count_of(static_cast<int64_t>(input_count), "input"), count_of(static_cast<int64_t>(wanted.size() - input_count), "output")));
+    throw Error(fmt::format(".{}: wrong number of tensors: the function takes {}, but there are {} and {}", clause.name,
+                            given.size(), count_of(static_cast<int64_t>(input_count), "input"),
+                            count_of(static_cast<int64_t>(wanted.size() - input_count), "output")));
   }
   for (size_t i = 0; i < given.size(); ++i) {
     const bool is_result = clause.name == "reference" && i >= input_count;
-    if (is_result && given[i].direction == Direction::In) throw Error(fmt::format(".reference: {} is an output, so it must be a HostOut", wanted[i].name));
+    if (is_result && given[i].direction == Direction::In)
+      throw Error(fmt::format(".reference: {} is an output, so it must be a HostOut", wanted[i].name));
     if (!is_result && given[i].dtype != wanted[i].dtype) {
-      throw Error(fmt::format(".{}: {} is {}, but the function takes it as {}", clause.name, wanted[i].name, name_of(wanted[i].dtype), name_of(given[i].dtype)));
+      throw Error(fmt::format(".{}: {} is {}, but the function takes it as {}", clause.name, wanted[i].name,
+                              name_of(wanted[i].dtype), name_of(given[i].dtype)));
     }
   }
 }
@@ -143,9 +163,11 @@ void check_callback(const Kernel& kernel, const ClauseText& clause) {
 Kernel::Kernel(const BindingText& text)
     : binding(text), contract(text), op_name(text.op.empty() ? kNoOperator : text.op), op(find_operator(text.op)) {
   if (!text.op.empty() && !judges_values()) {
-    throw Error(unknown_operator(text.op) + " `warpcheck ops` lists the built-in ones; your own needs a .reference() or a .check().");
+    throw Error(unknown_operator(text.op) +
+                " `warpcheck ops` lists the built-in ones; your own needs a .reference() or a .check().");
   }
-  if (std::ranges::count(text.clauses, "reference", &ClauseText::name) > 1) throw Error(".reference: a binding has only one");
+  if (std::ranges::count(text.clauses, "reference", &ClauseText::name) > 1)
+    throw Error(".reference: a binding has only one");
   deal_parameters(*this);
   if (op != nullptr) {
     match_ports(*this, inputs, op->inputs);
@@ -176,7 +198,9 @@ std::optional<AttributeValue> coerce(const AttributeSpec& spec, const AttributeV
     if (real != nullptr && *real == std::trunc(*real) && std::abs(*real) < 0x1p53) result = static_cast<int64_t>(*real);
     if (list != nullptr && list->size() == 1) result = list->front();
   }
-  if (result.index() != spec.fallback.index() || (!spec.allowed.empty() && std::ranges::count(spec.allowed, result) == 0)) return std::nullopt;
+  if (result.index() != spec.fallback.index() ||
+      (!spec.allowed.empty() && std::ranges::count(spec.allowed, result) == 0))
+    return std::nullopt;
   return result;
 }
 

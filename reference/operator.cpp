@@ -9,8 +9,11 @@ namespace warpcheck {
 std::string format_types(TypeSet set) {
   if (set == kAnyType) return "any type";
   std::vector<std::string> names;
-  for (const auto& [group, name] : {std::pair{kIntegers, "integers"}, {kSignedIntegers, "signed integers"},
-                                    {kUnsignedIntegers, "unsigned integers"}, {kFloat8s, "float8"}, {kFloats, "floats"}}) {
+  for (const auto& [group, name] : {std::pair{kIntegers, "integers"},
+                                    {kSignedIntegers, "signed integers"},
+                                    {kUnsignedIntegers, "unsigned integers"},
+                                    {kFloat8s, "float8"},
+                                    {kFloats, "floats"}}) {
     if ((set & group) != group) continue;
     names.emplace_back(name);
     set &= ~group;
@@ -34,23 +37,31 @@ Port Port::loose() const {
 }
 
 AttributeSpec choice_attribute(std::string name, std::vector<AttributeValue> choices) {
-  AttributeSpec spec{std::move(name), choices.front(), [choices](Random& random, int64_t) { return random.pick(choices); }};
+  AttributeSpec spec{std::move(name), choices.front(),
+                     [choices](Random& random, int64_t) { return random.pick(choices); }};
   spec.allowed = std::move(choices);
   return spec;
 }
 
-AttributeSpec flag_attribute(std::string name, int64_t fallback) { return choice_attribute(std::move(name), {fallback, 1 - fallback}); }
+AttributeSpec flag_attribute(std::string name, int64_t fallback) {
+  return choice_attribute(std::move(name), {fallback, 1 - fallback});
+}
 
 AttributeSpec real_attribute(std::string name, std::vector<double> typical) {
   const double fallback = typical.front();
-  return {std::move(name), fallback, [values = std::move(typical)](Random& random, int64_t) { return random.pick(values); }};
+  return {std::move(name), fallback,
+          [values = std::move(typical)](Random& random, int64_t) { return random.pick(values); }};
 }
 
 AttributeSpec axis_attribute(int64_t fallback) {
-  return {"axis", fallback, [](Random& random, int64_t rank) { return rank == 0 ? 0 : random.between(-rank, rank - 1); }, AttributeSpec::Kind::Axis};
+  return {"axis", fallback,
+          [](Random& random, int64_t rank) { return rank == 0 ? 0 : random.between(-rank, rank - 1); },
+          AttributeSpec::Kind::Axis};
 }
 
-AttributeSpec ignored_attribute(std::string name) { return {std::move(name), int64_t{0}, {}, AttributeSpec::Kind::Ignored, false}; }
+AttributeSpec ignored_attribute(std::string name) {
+  return {std::move(name), int64_t{0}, {}, AttributeSpec::Kind::Ignored, false};
+}
 
 Shape ShapeSource::shape(int64_t axes) {
   Shape result(axes);

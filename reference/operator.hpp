@@ -36,7 +36,7 @@ std::string format_types(TypeSet set);
 struct Port {
   std::string name;
   TypeSet types = kAnyType;
-  int like = -1;        // the input whose type it shares
+  int like = -1;         // the input whose type it shares
   bool loosely = false;  // it need only be a float if that input is, and an integer if that one is
   bool is_optional = false;
   bool may_drop_trailing_ones = false;  // a row statistic may be [rows] as well as [rows, 1]
@@ -137,7 +137,9 @@ struct Lines {
   Lines(const Shape& shape, int64_t axis) : Lines(shape, axis, axis + 1) {}
 
   int64_t count() const { return outer * inner; }
-  int64_t position(int64_t line, int64_t index) const { return inner == 1 ? line * length + index : (line / inner * length + index) * inner + line % inner; }
+  int64_t position(int64_t line, int64_t index) const {
+    return inner == 1 ? line * length + index : (line / inner * length + index) * inner + line % inner;
+  }
   void read(const Tensor& tensor, int64_t line, std::vector<double>& values) const;
 
   int64_t outer, length, inner;

@@ -23,8 +23,9 @@ bool flush_subnormals(Tensor& tensor) {
 const std::vector<Operator>& operators() {
   static const std::vector<Operator> all = [] {
     std::vector<Operator> list;
-    for (const auto add : {add_exact_elementwise, add_math_elementwise, add_conversions, add_movement, add_reductions, add_selections,
-                           add_softmaxes, add_norms, add_norm_gradients, add_matrix_products, add_rotary_embedding, add_attention}) {
+    for (const auto add :
+         {add_exact_elementwise, add_math_elementwise, add_conversions, add_movement, add_reductions, add_selections,
+          add_softmaxes, add_norms, add_norm_gradients, add_matrix_products, add_rotary_embedding, add_attention}) {
       add(list);
     }
     std::ranges::sort(list, {}, &Operator::name);
@@ -80,7 +81,8 @@ std::vector<Expected> evaluate_flushing(const Case& test_case, const Numerics& n
   const std::vector<Expected> other = evaluate_once(flushed);
   for (size_t output = 0; output < expected.size(); ++output) {
     for (int64_t i = 0, count = test_case.has_output(output) ? expected[output].value.size() : 0; i < count; ++i) {
-      const bool same = expected[output].bounds.empty() && other[output].bounds.empty() && expected[output].value.bits(i) == other[output].value.bits(i);
+      const bool same = expected[output].bounds.empty() && other[output].bounds.empty() &&
+                        expected[output].value.bits(i) == other[output].value.bits(i);
       if (!same) expected[output].loosen(i, hull(expected[output].bound(i), other[output].bound(i)));
     }
   }

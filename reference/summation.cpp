@@ -4,7 +4,8 @@ namespace warpcheck {
 
 bool sums_exactly(double granule, long double reach) {
   const Precision& precision = arithmetic().sum;
-  return reach == 0 || (granule >= precision.underflow && reach * precision.roundoff <= granule && reach <= precision.largest);
+  return reach == 0 ||
+         (granule >= precision.underflow && reach * precision.roundoff <= granule && reach <= precision.largest);
 }
 
 void Summation::add(const Bound& term) {
@@ -42,7 +43,8 @@ Bound Summation::total(double roundings_per_addition) const {
     const long double roundings = roundings_per_addition * static_cast<long double>(count_);
     error = roundings * (precision.roundoff * (positive_ + negative_) + precision.underflow);
   }
-  Bound sum = is_unbounded_ ? Bound{value, -kInfinity, kInfinity, 0} : Bound{value, around(lo_, error).lo, around(hi_, error).hi, 0};
+  Bound sum = is_unbounded_ ? Bound{value, -kInfinity, kInfinity, 0}
+                            : Bound{value, around(lo_, error).lo, around(hi_, error).hi, 0};
   sum.flags = flags_;
   if (positive_ > 0 && positive_ + error > precision.largest) sum.flags |= Bound::kPositiveInfinity;
   if (negative_ > 0 && negative_ + error > precision.largest) sum.flags |= Bound::kNegativeInfinity;

@@ -48,7 +48,8 @@ bool Callbacks::call(Invocation& invocation, std::string_view clause, const Case
   progress_.enter(Phase::Own);
   if (result == abi::Result::Threw) {
     throw Error(fmt::format("kernel '{}': its .{}() threw{}: {}", kernel_.name(), clause,
-                            test_case.inputs.empty() ? "" : " for the shapes " + format_shapes(test_case), invocation.message()));
+                            test_case.inputs.empty() ? "" : " for the shapes " + format_shapes(test_case),
+                            invocation.message()));
   }
   return result == abi::Result::Accepted;
 }
@@ -77,7 +78,8 @@ bool Callbacks::admits(const Case& test_case) const {
 }
 
 std::vector<Expected> Callbacks::reference(const Case& test_case) const {
-  return evaluate_flushing(test_case, kernel_.contract.numerics, [&](const Case& inputs) { return reference_once(inputs); });
+  return evaluate_flushing(test_case, kernel_.contract.numerics,
+                           [&](const Case& inputs) { return reference_once(inputs); });
 }
 
 std::vector<Expected> Callbacks::reference_once(const Case& test_case) const {

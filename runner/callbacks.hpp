@@ -12,7 +12,8 @@ namespace warpcheck {
 
 class Callbacks {
  public:
-  Callbacks(const Kernel& kernel, const abi::Kernel& entry, Progress& progress) : kernel_(kernel), entry_(entry), progress_(progress) {}
+  Callbacks(const Kernel& kernel, const abi::Kernel& entry, Progress& progress)
+      : kernel_(kernel), entry_(entry), progress_(progress) {}
 
   void set_up() const;
   void prepare(Case& test_case) const;

@@ -17,8 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kCudaLibraries[] = {"cuda", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "cutensor",
-                                               "cupti", "nccl", "nvrtc", "nvml", "nvtx", "npp"};
+constexpr std::string_view kCudaLibraries[] = {"cuda",     "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse",
+                                               "cutensor", "cupti",  "nccl",  "nvrtc", "nvml",   "nvtx",     "npp"};
 
 bool starts_with_any(const std::vector<std::string>& flags, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(flags, [&](const std::string& flag) {
@@ -27,8 +27,19 @@ bool starts_with_any(const std::vector<std::string>& flags, std::initializer_lis
 }
 
 std::vector<std::string> command_for(const Build& build, const Path& nvcc) {
-  std::vector<std::string> command{nvcc.string(), "-shared", "-Xcompiler", "-fPIC", "-cudart", "none", "-cudadevrt", "none", "--no-compress",
-                                   "-Xlinker", "-Bsymbolic,-z,lazy", "-I", include_folder().string()};
+  std::vector<std::string> command{nvcc.string(),
+                                   "-shared",
+                                   "-Xcompiler",
+                                   "-fPIC",
+                                   "-cudart",
+                                   "none",
+                                   "-cudadevrt",
+                                   "none",
+                                   "--no-compress",
+                                   "-Xlinker",
+                                   "-Bsymbolic,-z,lazy",
+                                   "-I",
+                                   include_folder().string()};
   if (!starts_with_any(build.flags, {"-G", "--device-debug"})) command.emplace_back("-lineinfo");
   if (!starts_with_any(build.flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
     command.insert(command.end(), {"-gencode", "arch=compute_80,code=compute_80"});
@@ -36,7 +47,8 @@ std::vector<std::string> command_for(const Build& build, const Path& nvcc) {
   command.push_back(build.source.string());
   for (const std::string& flag : build.flags) {
     const bool is_runtime = flag.starts_with("-lcudart");
-    const bool needs_gpu = flag.starts_with("-l") && (is_cuda_symbol(flag.substr(2)) || flag == "-lnvToolsExt" || flag == "-lnvidia-ml");
+    const bool needs_gpu =
+        flag.starts_with("-l") && (is_cuda_symbol(flag.substr(2)) || flag == "-lnvToolsExt" || flag == "-lnvidia-ml");
     if (!is_runtime && !(needs_gpu && build.for_emulator)) command.push_back(flag);
   }
   return command;
@@ -49,7 +61,8 @@ int64_t change_time(const Path& path) {
 }
 
 std::string key_for(const std::vector<std::string>& command) {
-  std::string key = fmt::format("{}\n{}\n{}", join(command, "\n"), fs::current_path().string(), change_time(command[0]));
+  std::string key =
+      fmt::format("{}\n{}\n{}", join(command, "\n"), fs::current_path().string(), change_time(command[0]));
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
     key += '\n' + environment_variable(name).value_or("");
   }
@@ -68,7 +81,9 @@ std::optional<Path> cached_library(const Path& manifest) {
     const Path path = lines[i].substr(name);
     const int64_t changed = change_time(path);
     if (changed < 0) return std::nullopt;
-    if (std::to_string(changed) != lines[i].substr(0, hash - 1) && hash_of(read_file(path)) != lines[i].substr(hash, name - hash - 1)) return std::nullopt;
+    if (std::to_string(changed) != lines[i].substr(0, hash - 1) &&
+        hash_of(read_file(path)) != lines[i].substr(hash, name - hash - 1))
+      return std::nullopt;
   }
   return manifest.parent_path() / lines[0];
 }
@@ -105,7 +120,9 @@ struct Workshop {
     std::error_code error;
     fs::remove_all(path, error);
     fs::create_directories(path, error);
-    if (error) throw Error(fmt::format("cannot make the cache folder {}: {}. Set WARPCHECK_CACHE_DIR to another", parent.string(), error.message()));
+    if (error)
+      throw Error(fmt::format("cannot make the cache folder {}: {}. Set WARPCHECK_CACHE_DIR to another",
+                              parent.string(), error.message()));
   }
   Workshop(const Workshop&) = delete;
   ~Workshop() {
@@ -119,7 +136,8 @@ struct Workshop {
 void remove_old_libraries(const Path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.last_write_time(ignored) < fs::file_time_type::clock::now() - std::chrono::hours(24)) fs::remove_all(entry.path(), ignored);
+    if (entry.last_write_time(ignored) < fs::file_time_type::clock::now() - std::chrono::hours(24))
+      fs::remove_all(entry.path(), ignored);
   }
 }
 
@@ -130,8 +148,10 @@ Path build_library(const Build& build, std::vector<std::string> command, const P
   // g++ appends to this file in every pass, the device's included. Its name cannot hold a space, so it is a descriptor.
   const FileDescriptor rules = FileDescriptor::in_memory("dependencies");
   command.insert(command.end(), {"-o", draft.string()});
-  const Completed result = run_to_end({command, {fmt::format("SUNPRO_DEPENDENCIES=/proc/{}/fd/{}", getpid(), rules.number())}});
-  if (!result.succeeded) throw Error(fmt::format("nvcc could not compile {}:\n{}", build.source.string(), trim(result.output)));
+  const Completed result =
+      run_to_end({command, {fmt::format("SUNPRO_DEPENDENCIES=/proc/{}/fd/{}", getpid(), rules.number())}});
+  if (!result.succeeded)
+    throw Error(fmt::format("nvcc could not compile {}:\n{}", build.source.string(), trim(result.output)));
 
   std::set<std::string> files{build.source.string()};
   for (const std::string& flag : build.flags) files.insert({flag, flag.substr(flag.find('=') + 1)});
@@ -157,7 +177,8 @@ Path build_library(const Build& build, std::vector<std::string> command, const P
 
 bool is_cuda_symbol(std::string_view symbol) {
   if (symbol.starts_with("__")) symbol.remove_prefix(2);
-  const bool is_driver_call = symbol.size() > 2 && symbol.starts_with("cu") && std::isupper(static_cast<unsigned char>(symbol[2])) != 0;
+  const bool is_driver_call =
+      symbol.size() > 2 && symbol.starts_with("cu") && std::isupper(static_cast<unsigned char>(symbol[2])) != 0;
   return is_driver_call || std::ranges::any_of(kCudaLibraries, [&](std::string_view prefix) {
            return symbol.starts_with(prefix) && !symbol.substr(prefix.size()).starts_with('_');
          });
@@ -167,12 +188,15 @@ Path compile(const Build& build, const std::function<void()>& on_compiling) {
   std::error_code ignored;
   if (!fs::is_regular_file(build.source, ignored)) throw Error(build.source.string() + ": no such file");
   if (build.source.extension() == ".so") {
-    if (!build.flags.empty()) throw Error(build.source.string() + " is already compiled, so the flags after -- would have no effect");
+    if (!build.flags.empty())
+      throw Error(build.source.string() + " is already compiled, so the flags after -- would have no effect");
     return fs::absolute(build.source);
   }
-  if (build.source.extension() != ".cu") throw Error(build.source.string() + ": expected a .cu file, or a .so library of kernels");
+  if (build.source.extension() != ".cu")
+    throw Error(build.source.string() + ": expected a .cu file, or a .so library of kernels");
   const std::optional<Path> nvcc = find_nvcc();
-  if (!nvcc) throw Error("cannot find nvcc. Put it on PATH, or set WARPCHECK_NVCC; `warpcheck doctor` shows what was found");
+  if (!nvcc)
+    throw Error("cannot find nvcc. Put it on PATH, or set WARPCHECK_NVCC; `warpcheck doctor` shows what was found");
   const std::vector<std::string> command = command_for(build, *nvcc);
   const Path manifest = cache_folder() / "builds" / key_for(command) / "manifest";
   if (const std::optional<Path> library = cached_library(manifest)) return *library;

@@ -49,7 +49,8 @@ Cuda::Cuda(Device device) : handle_(open_runtime(device)) {
   if (const auto entry = reinterpret_cast<emulator::ControlEntry>(dlsym(handle_, emulator::kControlEntry))) {
     (device == Device::Emulator ? control : simulated) = entry();
   }
-  if (const Status status = release(nullptr); status != cudaSuccess) throw Unavailable(fmt::format("there is no usable GPU: {}", error_text(status)));
+  if (const Status status = release(nullptr); status != cudaSuccess)
+    throw Unavailable(fmt::format("there is no usable GPU: {}", error_text(status)));
 }
 
 std::string Cuda::device_name() const {

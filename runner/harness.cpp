@@ -9,7 +9,9 @@
 namespace warpcheck {
 
 Harness::Harness(const Cuda& cuda, const LoadedBinding& binding, Progress& progress)
-    : kernel_(Kernel::from(binding.text)), callbacks_(kernel_, *binding.entry, progress), launcher_(cuda, kernel_, binding.entry->launch, progress) {
+    : kernel_(Kernel::from(binding.text)),
+      callbacks_(kernel_, *binding.entry, progress),
+      launcher_(cuda, kernel_, binding.entry->launch, progress) {
   if (cuda.control != nullptr) {
     emulator::Settings settings;
     settings.checks = true;
@@ -46,12 +48,14 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
   if (outcome.verdict != Verdict::Pass) return outcome;
   check_nan_inf(options.nan_inf, kernel_, test_case, outputs, outcome);
   judge(test_case, options, outputs, outcome);
-  if (outcome.verdict == Verdict::Pass && kernel_.contract.deterministic) check_determinism(test_case, outputs, launch, outcome);
+  if (outcome.verdict == Verdict::Pass && kernel_.contract.deterministic)
+    check_determinism(test_case, outputs, launch, outcome);
   if (outcome.verdict == Verdict::Fail && options.explains) explain(test_case, outputs, outcome.finding);
   return outcome;
 }
 
-void Harness::judge(const Case& test_case, const RunOptions& options, const std::vector<Slot>& outputs, Outcome& outcome) const {
+void Harness::judge(const Case& test_case, const RunOptions& options, const std::vector<Slot>& outputs,
+                    Outcome& outcome) const {
   const bool has_check = kernel_.has_clause("check");
   std::vector<Expected> expected;
   std::vector<Slot> arranged;
@@ -71,20 +75,25 @@ void Harness::judge(const Case& test_case, const RunOptions& options, const std:
       continue;
     }
     const bool was_clean = outcome.verdict == Verdict::Pass;
-    compare(kernel_.outputs[i].name, actual, expected.empty() ? Expected(actual) : expected[i], kernel_.contract.numerics, stated, outcome);
+    compare(kernel_.outputs[i].name, actual, expected.empty() ? Expected(actual) : expected[i],
+            kernel_.contract.numerics, stated, outcome);
     if (was_clean && outcome.verdict == Verdict::Fail) outcome.finding.output = static_cast<int64_t>(i);
   }
   if (outcome.verdict != Verdict::Pass || !has_check) return;
   if (const std::optional<std::string> why = callbacks_.check(test_case, outputs)) {
     outcome.verdict = Verdict::Fail;
-    outcome.finding = {FindingKind::Mismatch, "The kernel's .check() rejects the outputs" + (why->empty() ? "." : ": " + *why), "", 0, "check"};
+    outcome.finding = {FindingKind::Mismatch,
+                       "The kernel's .check() rejects the outputs" + (why->empty() ? "." : ": " + *why), "", 0,
+                       "check"};
   }
 }
 
 // On a GPU the schedule has no effect, so this only repeats the run.
-void Harness::check_determinism(const Case& test_case, const std::vector<Slot>& outputs, LaunchOptions options, Outcome& outcome) {
+void Harness::check_determinism(const Case& test_case, const std::vector<Slot>& outputs, LaunchOptions options,
+                                Outcome& outcome) {
   options.feedback = {};
-  for (const uint64_t schedule : {test_case.schedule == 0 ? uint64_t{1} : 0, test_case.schedule + 2, test_case.schedule + 3}) {
+  for (const uint64_t schedule :
+       {test_case.schedule == 0 ? uint64_t{1} : 0, test_case.schedule + 2, test_case.schedule + 3}) {
     options.schedule = schedule;
     Execution other = launcher_.run(test_case, options);
     if (other.outcome.verdict != Verdict::Pass) {
@@ -95,12 +104,18 @@ void Harness::check_determinism(const Case& test_case, const std::vector<Slot>& 
       if (outputs[i] == other.outputs[i]) continue;
       const Tensor& first = *outputs[i];
       const Tensor& second = *other.outputs[i];
-      const int64_t at = (std::ranges::mismatch(first.bytes, second.bytes).in1 - first.bytes.begin()) / bytes_of(first.dtype);
-      const auto spell = [&](const Tensor& tensor) { return fmt::format("{} ({})", format_value(tensor.dtype, tensor.bits(at)), format_bits(tensor.dtype, tensor.bits(at))); };
+      const int64_t at =
+          (std::ranges::mismatch(first.bytes, second.bytes).in1 - first.bytes.begin()) / bytes_of(first.dtype);
+      const auto spell = [&](const Tensor& tensor) {
+        return fmt::format("{} ({})", format_value(tensor.dtype, tensor.bits(at)),
+                           format_bits(tensor.dtype, tensor.bits(at)));
+      };
       outcome.verdict = Verdict::Fail;
       outcome.finding = {FindingKind::Nondeterminism,
-                         fmt::format("{} depends on the order of blocks, warps or lanes: it is {} under schedule {}, and {} under schedule {}.",
-                                     format_element(kernel_.outputs[i].name, first.shape, at), spell(first), test_case.schedule, spell(second), schedule),
+                         fmt::format("{} depends on the order of blocks, warps or lanes: it is {} under schedule {}, "
+                                     "and {} under schedule {}.",
+                                     format_element(kernel_.outputs[i].name, first.shape, at), spell(first),
+                                     test_case.schedule, spell(second), schedule),
                          "", 0, kernel_.outputs[i].name};
       return;
     }

@@ -33,8 +33,10 @@ class Harness {
   Outcome run(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback = {});
 
  private:
-  void judge(const Case& test_case, const RunOptions& options, const std::vector<Slot>& outputs, Outcome& outcome) const;
-  void check_determinism(const Case& test_case, const std::vector<Slot>& outputs, LaunchOptions options, Outcome& outcome);
+  void judge(const Case& test_case, const RunOptions& options, const std::vector<Slot>& outputs,
+             Outcome& outcome) const;
+  void check_determinism(const Case& test_case, const std::vector<Slot>& outputs, LaunchOptions options,
+                         Outcome& outcome);
   void explain(const Case& test_case, const std::vector<Slot>& outputs, Finding& finding);
 
   Kernel kernel_;

@@ -30,19 +30,23 @@ Path worker_program() { return private_folder() / "warpcheck-worker"; }
 Path include_folder() { return prefix() / "include"; }
 
 Path emulator_library() {
-  return private_folder() / ("emulator-" + environment_variable("WARPCHECK_EMULATOR_LEVEL").value_or(has_level_3() ? "x86-64-v3" : "x86-64") + ".so");
+  return private_folder() /
+         ("emulator-" +
+          environment_variable("WARPCHECK_EMULATOR_LEVEL").value_or(has_level_3() ? "x86-64-v3" : "x86-64") + ".so");
 }
 
 Path cache_folder() {
   if (const auto chosen = environment_variable("WARPCHECK_CACHE_DIR")) return std::filesystem::absolute(*chosen);
   if (const auto base = environment_variable("XDG_CACHE_HOME")) return Path(*base) / "warpcheck";
   const auto home = environment_variable("HOME");
-  return home && access(home->c_str(), W_OK) == 0 ? Path(*home) / ".cache" / "warpcheck" : std::filesystem::absolute(".cache/warpcheck");
+  return home && access(home->c_str(), W_OK) == 0 ? Path(*home) / ".cache" / "warpcheck"
+                                                  : std::filesystem::absolute(".cache/warpcheck");
 }
 
 std::optional<Path> find_nvcc() {
   std::vector<Path> candidates;
-  for (const std::string& folder : split(environment_variable("PATH").value_or(""), ':')) candidates.push_back(Path(folder) / "nvcc");
+  for (const std::string& folder : split(environment_variable("PATH").value_or(""), ':'))
+    candidates.push_back(Path(folder) / "nvcc");
   if (const auto home = environment_variable("CUDA_HOME")) candidates.push_back(Path(*home) / "bin" / "nvcc");
   candidates.insert(candidates.end(), {WARPCHECK_BUILD_NVCC, "/usr/local/cuda/bin/nvcc"});
   if (const auto chosen = environment_variable("WARPCHECK_NVCC")) candidates = {*chosen};

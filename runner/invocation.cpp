@@ -8,7 +8,8 @@ namespace warpcheck {
 namespace {
 
 abi::Value to_abi(const AttributeValue& value) {
-  if (const auto* integer = std::get_if<int64_t>(&value)) return {abi::ValueKind::Integer, *integer, 0, nullptr, nullptr};
+  if (const auto* integer = std::get_if<int64_t>(&value))
+    return {abi::ValueKind::Integer, *integer, 0, nullptr, nullptr};
   if (const auto* real = std::get_if<double>(&value)) return {abi::ValueKind::Real, 0, *real, nullptr, nullptr};
   if (const auto* text = std::get_if<std::string>(&value)) return {abi::ValueKind::Text, 0, 0, text->c_str(), nullptr};
   const auto& list = std::get<Shape>(value);
@@ -17,7 +18,8 @@ abi::Value to_abi(const AttributeValue& value) {
 
 }  // namespace
 
-Invocation::Invocation(const Kernel& kernel, const Case& test_case, const abi::Callback& callback) : callback_(callback) {
+Invocation::Invocation(const Kernel& kernel, const Case& test_case, const abi::Callback& callback)
+    : callback_(callback) {
   message_[0] = '\0';
   tensors_.reserve(callback.parameter_count);
   strides_.reserve(callback.parameter_count);
@@ -27,7 +29,9 @@ Invocation::Invocation(const Kernel& kernel, const Case& test_case, const abi::C
 }
 
 void Invocation::skip_absent() {
-  while (std::ssize(tensors_) < callback_.parameter_count && callback_.parameters[tensors_.size()].direction == Direction::None) tensors_.emplace_back();
+  while (std::ssize(tensors_) < callback_.parameter_count &&
+         callback_.parameters[tensors_.size()].direction == Direction::None)
+    tensors_.emplace_back();
 }
 
 DType Invocation::next_type() {
@@ -49,7 +53,8 @@ void Invocation::pass_inputs(const Case& test_case) {
 
 abi::Result Invocation::call() {
   skip_absent();
-  const abi::Call call{tensors_.data(), attributes_.data(), std::ssize(attributes_), &oracle_table(), message_, sizeof(message_)};
+  const abi::Call call{tensors_.data(), attributes_.data(), std::ssize(attributes_),
+                       &oracle_table(), message_,           sizeof(message_)};
   const abi::Result result = callback_.invoke(callback_.context, &call);
   restore_float_modes();
   return result;

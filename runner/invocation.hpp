@@ -1,7 +1,6 @@
 // Calls one of a binding's functions across the C boundary.
 #pragma once
 
-
 #include <string>
 #include <vector>
 

@@ -55,11 +55,14 @@ bool holds_only(const Tensor& tensor, int64_t element, uint8_t byte) {
 }  // namespace
 
 Outcome outcome_of(const emulator::Fault& fault) {
-  if (fault.kind == FaultKind::Unsupported) return {Verdict::Unsupported, {{}, "", fault.file, fault.line, ""}, fault.message};
-  if (fault.kind == FaultKind::OverRation) return {Verdict::Skipped, {}, "Large cases were abandoned because they took too long to emulate."};
+  if (fault.kind == FaultKind::Unsupported)
+    return {Verdict::Unsupported, {{}, "", fault.file, fault.line, ""}, fault.message};
+  if (fault.kind == FaultKind::OverRation)
+    return {Verdict::Skipped, {}, "Large cases were abandoned because they took too long to emulate."};
   using enum FindingKind;
-  static constexpr FindingKind kKinds[] = {OutOfBounds, Misaligned,        InputModified, UnwrittenOutput, UninitializedRead,
-                                           Race,        BarrierDivergence, LaunchError,   Hang,            Crash};
+  static constexpr FindingKind kKinds[] = {
+      OutOfBounds, Misaligned, InputModified, UnwrittenOutput, UninitializedRead, Race, BarrierDivergence,
+      LaunchError, Hang,       Crash};
   return failure({kKinds[static_cast<size_t>(fault.kind)], fault.message, fault.file, fault.line, fault.symptom});
 }
 
@@ -102,28 +105,34 @@ Outcome Launcher::launch(const Case& test_case, uint8_t poison, Buffers& buffers
   if (cuda_.control != nullptr && cuda_.control->fault() != nullptr) return outcome_of(*cuda_.control->fault());
   is_spent_ = sticky != cudaSuccess;
   if (is_spent_) return outcome_of_error(cuda_, sticky);
-  if (result == abi::Result::Threw) return failure({FindingKind::Crash, "The launcher refused the input. It threw: " + invocation.message(), "", 0, "threw"});
+  if (result == abi::Result::Threw)
+    return failure(
+        {FindingKind::Crash, "The launcher refused the input. It threw: " + invocation.message(), "", 0, "threw"});
   return refused != cudaSuccess && refused != cudaErrorNotReady ? outcome_of_error(cuda_, refused) : Outcome{};
 }
 
 Execution Launcher::run_once(const Case& test_case, const LaunchOptions& options, uint8_t poison) {
-  if (emulator::Control* control = cuda_.control != nullptr ? cuda_.control : cuda_.simulated) control->begin(settings_for(test_case, options));
+  if (emulator::Control* control = cuda_.control != nullptr ? cuda_.control : cuda_.simulated)
+    control->begin(settings_for(test_case, options));
   Buffers buffers;
   Execution execution{launch(test_case, poison, buffers), {}};
   if (execution.outcome.verdict != Verdict::Pass) return execution;
   for (const std::unique_ptr<DeviceBuffer>& buffer : buffers) {
     if (!buffer) continue;
     if (cuda_.control != nullptr) {
-      if (const std::optional<emulator::Fault> fault = cuda_.control->inspect(buffer->data())) return {outcome_of(*fault), {}};
+      if (const std::optional<emulator::Fault> fault = cuda_.control->inspect(buffer->data()))
+        return {outcome_of(*fault), {}};
     } else if (const std::optional<Finding> stray = buffer->find_stray_write()) {
       return {failure(*stray), {}};
     }
   }
-  for (const Argument& output : kernel_.outputs) execution.outputs.push_back(output.is_present() ? Slot(buffers[output.parameter]->read()) : std::nullopt);
+  for (const Argument& output : kernel_.outputs)
+    execution.outputs.push_back(output.is_present() ? Slot(buffers[output.parameter]->read()) : std::nullopt);
   return execution;
 }
 
-// An element that still holds the first poison may be a result that looks like it. One that also keeps the second is not.
+// An element that still holds the first poison may be a result that looks like it. One that also keeps the second is
+// not.
 Execution Launcher::run_with_poisons(const Case& test_case, const LaunchOptions& options) {
   Execution first = run_once(test_case, options, kPoisons[0]);
   std::optional<Execution> second;
@@ -134,7 +143,8 @@ Execution Launcher::run_with_poisons(const Case& test_case, const LaunchOptions&
       if (second->outcome.verdict != Verdict::Pass) return *second;
       const std::string& name = kernel_.outputs[output].name;
       if (holds_only(*second->outputs[output], i, kPoisons[1])) {
-        return {failure({FindingKind::UnwrittenOutput, fmt::format("{}[{}] was never written.", name, i), "", 0, name}), {}};
+        return {failure({FindingKind::UnwrittenOutput, fmt::format("{}[{}] was never written.", name, i), "", 0, name}),
+                {}};
       }
     }
   }
@@ -158,7 +168,8 @@ std::optional<emulator::Fault> Launcher::trace(const Case& test_case, size_t out
   Buffers buffers;
   if (launch(test_case, 0, buffers).verdict != Verdict::Pass) return std::nullopt;
   const Argument& argument = kernel_.outputs[output];
-  return cuda_.control->explain(static_cast<uint8_t*>(buffers[argument.parameter]->data()) + element * bytes_of(argument.dtype));
+  return cuda_.control->explain(static_cast<uint8_t*>(buffers[argument.parameter]->data()) +
+                                element * bytes_of(argument.dtype));
 }
 
 }  // namespace warpcheck

@@ -12,7 +12,9 @@
 namespace warpcheck {
 namespace {
 
-std::vector<Parameter> parameters_of(const abi::Callback& callback) { return {callback.parameters, callback.parameters + callback.parameter_count}; }
+std::vector<Parameter> parameters_of(const abi::Callback& callback) {
+  return {callback.parameters, callback.parameters + callback.parameter_count};
+}
 
 }  // namespace
 
@@ -25,10 +27,14 @@ Library::Library(const Path& path, const Cuda& cuda) : handle_(dlopen(path.c_str
   if (handle_ == nullptr) throw Error(std::string("cannot load the kernels: ") + dlerror());
   if (cuda.control == nullptr) return;
   if (cuda.control->module_count() == 0 && read_file(path).find(".nvFatBinSegment") != std::string::npos) {
-    throw Error(path.string() + " carries its own CUDA runtime, which would bypass the emulator. Build it with -cudart none");
+    throw Error(path.string() +
+                " carries its own CUDA runtime, which would bypass the emulator. Build it with -cudart none");
   }
-  for (const char* entry : {"cublasCreate_v2", "cublasLtCreate", "cudnnCreate", "cufftCreate", "curandCreateGenerator", "cusparseCreate"}) {
-    if (symbol(entry) != nullptr) throw Unavailable(path.string() + " links one of NVIDIA's libraries, which need a GPU. For the emulator, build it without them");
+  for (const char* entry :
+       {"cublasCreate_v2", "cublasLtCreate", "cudnnCreate", "cufftCreate", "curandCreateGenerator", "cusparseCreate"}) {
+    if (symbol(entry) != nullptr)
+      throw Unavailable(path.string() +
+                        " links one of NVIDIA's libraries, which need a GPU. For the emulator, build it without them");
   }
 }
 
@@ -38,11 +44,15 @@ std::vector<LoadedBinding> Library::bindings() const {
   std::vector<LoadedBinding> list;
   const auto first = reinterpret_cast<abi::EntryPoint>(symbol(abi::kEntryPoint));
   for (const abi::Kernel* kernel = first == nullptr ? nullptr : first(); kernel != nullptr; kernel = kernel->next) {
-    BindingText text{function_as_written(kernel->written, kernel->op != nullptr), kernel->op == nullptr ? "" : kernel->op,
-                     parameters_of(kernel->launch), kernel->launch.takes_attributes, {}};
+    BindingText text{function_as_written(kernel->written, kernel->op != nullptr),
+                     kernel->op == nullptr ? "" : kernel->op,
+                     parameters_of(kernel->launch),
+                     kernel->launch.takes_attributes,
+                     {}};
     for (const abi::Clause* clause = kernel->clauses; clause != nullptr; clause = clause->next) {
       text.clauses.push_back({clause->name, {}, parameters_of(clause->callback)});
-      for (const abi::Value& value : std::span(clause->arguments, clause->argument_count)) text.clauses.back().arguments.push_back(value_from_abi(value));
+      for (const abi::Value& value : std::span(clause->arguments, clause->argument_count))
+        text.clauses.back().arguments.push_back(value_from_abi(value));
     }
     list.push_back({std::move(text), kernel});
   }

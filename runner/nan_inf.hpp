@@ -20,6 +20,7 @@ struct NanInfCheck {
 };
 
 // Makes the outcome a nan-inf finding, or counts the outputs that it is told to skip.
-void check_nan_inf(const NanInfCheck& check, const Kernel& kernel, const Case& test_case, const std::vector<Slot>& outputs, Outcome& outcome);
+void check_nan_inf(const NanInfCheck& check, const Kernel& kernel, const Case& test_case,
+                   const std::vector<Slot>& outputs, Outcome& outcome);
 
 }  // namespace warpcheck

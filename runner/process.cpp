@@ -20,7 +20,8 @@ constexpr int kFirstOwnDescriptor = 10;
 
 }  // namespace
 
-FileDescriptor::FileDescriptor(int number) : number_(number < 0 ? -1 : fcntl(number, F_DUPFD_CLOEXEC, kFirstOwnDescriptor)) {
+FileDescriptor::FileDescriptor(int number)
+    : number_(number < 0 ? -1 : fcntl(number, F_DUPFD_CLOEXEC, kFirstOwnDescriptor)) {
   if (number_ < 0) throw std::system_error(errno, std::generic_category(), "cannot open a file descriptor");
   close(number);
 }
@@ -44,7 +45,8 @@ Process::Process(const Command& command) {
   for (const std::string& setting : command.environment) environment.push_back(const_cast<char*>(setting.c_str()));
   for (char** inherited = environ; *inherited != nullptr; ++inherited) {
     const std::string_view name(*inherited, std::string_view(*inherited).find('=') + 1);
-    if (std::ranges::none_of(command.environment, [&](const std::string& own) { return own.starts_with(name); })) environment.push_back(*inherited);
+    if (std::ranges::none_of(command.environment, [&](const std::string& own) { return own.starts_with(name); }))
+      environment.push_back(*inherited);
   }
   environment.push_back(nullptr);
 

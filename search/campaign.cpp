@@ -28,7 +28,9 @@ struct Deadline {
   Clock::time_point start = Clock::now();
 
   // 0 for no limit, and negative once it has passed.
-  double left() const { return seconds ? std::nextafter(*seconds - std::chrono::duration<double>(Clock::now() - start).count(), -1.0) : 0; }
+  double left() const {
+    return seconds ? std::nextafter(*seconds - std::chrono::duration<double>(Clock::now() - start).count(), -1.0) : 0;
+  }
 };
 
 // What one batch, or one fuzzing job, has met.
@@ -48,7 +50,10 @@ struct Part {
     found.tally += worker.tally();
     found.failing.insert(reply.failing.begin(), reply.failing.end());
     if (reply.outcome.verdict == Verdict::Fail) found.failing.insert(reply.index);
-    if (reply.outcome.verdict != Verdict::Pass) cost += reply.outcome.finding.kind != FindingKind::Hang ? 1 : reply.outcome.finding.symptom == "timeout" ? kPatience : kCostOfAHang;
+    if (reply.outcome.verdict != Verdict::Pass)
+      cost += reply.outcome.finding.kind != FindingKind::Hang ? 1
+              : reply.outcome.finding.symptom == "timeout"    ? kPatience
+                                                              : kCostOfAHang;
     return reply;
   }
 };
@@ -110,7 +115,8 @@ Campaign run_batches(Session& session, Crew& crew, Request request, int64_t case
         Request own = request;
         own.last = std::min(*first + kBatch, cases);
         Part part;
-        for (own.first = *first; own.first < own.last && part.cost < kPatience && (own.seconds = deadline.left()) >= 0;) {
+        for (own.first = *first;
+             own.first < own.last && part.cost < kPatience && (own.seconds = deadline.left()) >= 0;) {
           own.first = part.run(session, worker, own).index + 1;
         }
         batches.finish(*first, std::move(part));
@@ -132,7 +138,8 @@ Path working_corpus(const Session& session, const Kernel& kernel) {
   return folder;
 }
 
-Campaign run_fuzzers(Session& session, Crew& crew, const Request& request, std::optional<int64_t> cases, const Deadline& deadline) {
+Campaign run_fuzzers(Session& session, Crew& crew, const Request& request, std::optional<int64_t> cases,
+                     const Deadline& deadline) {
   const auto jobs = static_cast<int64_t>(crew.workers.size());
   std::vector<Part> parts(jobs);
   run_jobs(crew, [&](size_t job, Worker& worker) {
@@ -141,7 +148,9 @@ Campaign run_fuzzers(Session& session, Crew& crew, const Request& request, std::
     Request own = request;
     own.last = share;
     // Each restart needs a new seed, or it would walk into the same crash.
-    for (uint64_t start = 0; own.first < share && (deadline.seconds || part.cost < kPatience) && !interruption_requested && (own.seconds = deadline.left()) >= 0; ++start) {
+    for (uint64_t start = 0; own.first < share && (deadline.seconds || part.cost < kPatience) &&
+                             !interruption_requested && (own.seconds = deadline.left()) >= 0;
+         ++start) {
       own.seed = Random(request.seed, start * jobs + job).next();
       part.run(session, worker, own);
       own.first = part.found.tally.cases + part.found.tally.skipped;
@@ -158,15 +167,21 @@ Campaign run_fuzzers(Session& session, Crew& crew, const Request& request, std::
 }  // namespace
 
 Campaign run_campaign(Session& session, Crew& crew, const SelectedKernel& kernel, const SearchOptions& options) {
-  Request request{.kind = Request::Kind::Test, .kernel = kernel.index, .options = {session.options.nan_inf, {}}, .seed = options.seed};
+  Request request{.kind = Request::Kind::Test,
+                  .kernel = kernel.index,
+                  .options = {session.options.nan_inf, {}},
+                  .seed = options.seed};
   request.options.is_rationed = kernel.least_work < kWorkOfTier[2];
   if (options.engine == SearchOptions::Engine::LibFuzzer) {
     request.kind = Request::Kind::Fuzz;
     request.arguments = {working_corpus(session, kernel.kernel).string()};
-    return run_fuzzers(session, crew, request, options.cases, {options.cases ? options.seconds : options.seconds.value_or(kDefaultFuzzSeconds)});
+    return run_fuzzers(session, crew, request, options.cases,
+                       {options.cases ? options.seconds : options.seconds.value_or(kDefaultFuzzSeconds)});
   }
-  const int64_t by_default = std::clamp(kDefaultWork / std::max<int64_t>(kernel.least_work, 1), kFewestDefaultCases, kDefaultCases);
-  return run_batches(session, crew, request, options.cases.value_or(options.seconds ? INT64_MAX - kBatch : by_default), {options.seconds});
+  const int64_t by_default =
+      std::clamp(kDefaultWork / std::max<int64_t>(kernel.least_work, 1), kFewestDefaultCases, kDefaultCases);
+  return run_batches(session, crew, request, options.cases.value_or(options.seconds ? INT64_MAX - kBatch : by_default),
+                     {options.seconds});
 }
 
 }  // namespace warpcheck

@@ -45,7 +45,8 @@ Reply Checker::run(Case& test_case, bool prepares) {
   return reply;
 }
 
-Outcome Checker::check(int64_t index, const Recipe& recipe, std::span<const Patch> patches, const emulator::Feedback& feedback) {
+Outcome Checker::check(int64_t index, const Recipe& recipe, std::span<const Patch> patches,
+                       const emulator::Feedback& feedback) {
   // The log keeps a crash's last words; a kernel that prints must not fill the memory with it.
   if (index % kCasesBetweenLogTrims == 0 && ftruncate(STDERR_FILENO, 0) != 0) errno = 0;
   board_.index = index;
@@ -61,7 +62,10 @@ Outcome Checker::check(int64_t index, const Recipe& recipe, std::span<const Patc
   board_.tally.add(outcome, board_.is_ordinary);
   const bool fails = outcome.verdict == Verdict::Fail;
   if ((fails || !outcome.reason.empty()) && reported_.insert(sort_of(outcome)).second) {
-    send_reply({.kind = Reply::Kind::Event, .outcome = outcome, .test_case = fails ? std::move(test_case) : std::nullopt, .index = index});
+    send_reply({.kind = Reply::Kind::Event,
+                .outcome = outcome,
+                .test_case = fails ? std::move(test_case) : std::nullopt,
+                .index = index});
   }
   return outcome;
 }

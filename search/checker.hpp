@@ -16,7 +16,8 @@ class Checker {
   const Kernel& kernel() const { return harness_.kernel(); }
 
   // Makes the case, publishes it, runs it and counts it. The first outcome of each sort goes to the supervisor.
-  Outcome check(int64_t index, const Recipe& recipe, std::span<const Patch> patches = {}, const emulator::Feedback& feedback = {});
+  Outcome check(int64_t index, const Recipe& recipe, std::span<const Patch> patches = {},
+                const emulator::Feedback& feedback = {});
 
   // One given case, which it prepares first if asked to.
   Reply run(Case& test_case, bool prepares);

@@ -53,13 +53,15 @@ int64_t snap(int64_t drawn, SizeLimit limit, int64_t step, bool non_empty) {
 
 class Drafter {
  public:
-  Drafter(const Kernel& kernel, const Recipe& recipe, int attempt) : kernel_(kernel), recipe_(recipe), random_(recipe.layout_seed, attempt) {
+  Drafter(const Kernel& kernel, const Recipe& recipe, int attempt)
+      : kernel_(kernel), recipe_(recipe), random_(recipe.layout_seed, attempt) {
     const std::optional<Signature>& signature = kernel.contract.signature;
     rank_ = attempt == 0 ? recipe.rank % kDrawnRanks : random_.below(kDrawnRanks - 2);
     if (recipe.has(Recipe::kOrdinary)) rank_ = std::max<int64_t>(rank_, 1);
     if (signature) {
       leading_ = signature->has_leading() ? std::min<int64_t>(rank_, 3) : 0;
-      if (!signature->inputs().empty()) rank_ = std::ssize(signature->inputs()[0].axes) + (signature->inputs()[0].has_leading ? leading_ : 0);
+      if (!signature->inputs().empty())
+        rank_ = std::ssize(signature->inputs()[0].axes) + (signature->inputs()[0].has_leading ? leading_ : 0);
     } else if (rank_ < kernel.op->min_rank || rank_ > kernel.op->max_rank) {
       rank_ = random_.between(kernel.op->min_rank, std::min(kernel.op->max_rank, kernel.op->min_rank + 1));
     }
@@ -89,7 +91,8 @@ class Drafter {
       if (sizes_[largest] <= 1) break;
       sizes_[largest] /= 2;
     }
-    if (!fits_) return fmt::format("the shapes {} do not fit {} with its attributes", format_shapes(draft_), kernel_.op_name);
+    if (!fits_)
+      return fmt::format("the shapes {} do not fit {} with its attributes", format_shapes(draft_), kernel_.op_name);
     place();
     return kernel_.layout_refusal(draft_);
   }
@@ -129,13 +132,15 @@ class Drafter {
     // A size may be a multiple of a later one, so there is a pass for each link of such a chain.
     const bool has_links = !kernel_.contract.sizes.empty() || signature.text().find('/') != std::string::npos;
     for (size_t pass = 0; pass < (has_links ? names.size() : 1); ++pass) {
-      for (size_t i = 0; i < names.size(); ++i) named.named[names[i]] = size_for(signature, names[i], sizes_[(leading_ + i) % sizes_.size()], named);
+      for (size_t i = 0; i < names.size(); ++i)
+        named.named[names[i]] = size_for(signature, names[i], sizes_[(leading_ + i) % sizes_.size()], named);
     }
     return std::min(leading_ + names.size(), sizes_.size());
   }
 
   int64_t size_for(const Signature& signature, const std::string& name, int64_t drawn, const Sizes& named) const {
-    if (const auto attribute = draft_.attributes.find(name); attribute != draft_.attributes.end() && attribute->second.index() == 0) {
+    if (const auto attribute = draft_.attributes.find(name);
+        attribute != draft_.attributes.end() && attribute->second.index() == 0) {
       return std::get<int64_t>(attribute->second);
     }
     const auto found = kernel_.contract.sizes.find(name);
@@ -143,13 +148,16 @@ class Drafter {
     std::vector<const SizeExpression*> factors = signature.divisors_of(name);
     for (const SizeExpression& factor : limit.factors) factors.push_back(&factor);
     int64_t step = 1;
-    for (const SizeExpression* factor : factors) step = std::lcm(std::min(step, kMaxElements), std::clamp<int64_t>(factor->evaluate(named).value_or(1), 1, kMaxElements));
+    for (const SizeExpression* factor : factors)
+      step = std::lcm(std::min(step, kMaxElements),
+                      std::clamp<int64_t>(factor->evaluate(named).value_or(1), 1, kMaxElements));
     return snap(drawn, limit, step, kernel_.contract.non_empty);
   }
 
   void place() {
     const auto offset_of = [&](const Argument& argument) {
-      return recipe_.offsets[argument.parameter % Recipe::kSlots] * kernel_.contract.alignments[argument.parameter] % kAllocationAlignment;
+      return recipe_.offsets[argument.parameter % Recipe::kSlots] * kernel_.contract.alignments[argument.parameter] %
+             kAllocationAlignment;
     };
     for (size_t i = 0; i < draft_.inputs.size(); ++i) {
       if (draft_.inputs[i]) draft_.inputs[i]->offset = offset_of(kernel_.inputs[i]);
@@ -203,7 +211,8 @@ int64_t check_satisfiable(const Kernel& kernel) {
   int64_t least_work = INT64_MAX;
   for (uint64_t probe = 0; probe < kProbes; ++probe) {
     // Half are as small as can be, and half give each size in turn room to grow.
-    Recipe recipe = recipe_from({false, static_cast<uint8_t>(probe % 2 == 0 ? 0 : 3), static_cast<uint8_t>(probe / 2 % 4), Pattern::Moderate, probe});
+    Recipe recipe = recipe_from({false, static_cast<uint8_t>(probe % 2 == 0 ? 0 : 3),
+                                 static_cast<uint8_t>(probe / 2 % 4), Pattern::Moderate, probe});
     recipe.sizes.fill(probe % 2 == 0 ? 1 : 2);
     recipe.long_size = probe % 2 == 0 ? 1 : 3;
     recipe.long_slot = static_cast<uint8_t>(probe / 2);
@@ -215,12 +224,18 @@ int64_t check_satisfiable(const Kernel& kernel) {
   }
   std::string clauses;
   for (const ClauseText& clause : kernel.binding.clauses) {
-    if (clause.name.starts_with("attribute") || clause.name.starts_with("dim") || clause.name == "shapes" || clause.name == "multiple_of") clauses += format_clause(clause);
+    if (clause.name.starts_with("attribute") || clause.name.starts_with("dim") || clause.name == "shapes" ||
+        clause.name == "multiple_of")
+      clauses += format_clause(clause);
   }
-  if (cases.empty()) throw Error(fmt::format("kernel '{}': no case satisfies {}. For one: {}", kernel.name(), clauses, why));
+  if (cases.empty())
+    throw Error(fmt::format("kernel '{}': no case satisfies {}. For one: {}", kernel.name(), clauses, why));
   // Where the smallest case already fills the largest ration, no size has room to grow.
-  const std::optional<std::string> stuck = 3 * least_work <= kWorkOfTier.back() ? stuck_size(kernel, cases) : std::nullopt;
-  if (stuck) throw Error(fmt::format("kernel '{}': no case with {} above 1 satisfies {}. For one: {}", kernel.name(), *stuck, clauses, why));
+  const std::optional<std::string> stuck =
+      3 * least_work <= kWorkOfTier.back() ? stuck_size(kernel, cases) : std::nullopt;
+  if (stuck)
+    throw Error(fmt::format("kernel '{}': no case with {} above 1 satisfies {}. For one: {}", kernel.name(), *stuck,
+                            clauses, why));
   return least_work;
 }
 

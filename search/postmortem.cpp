@@ -27,7 +27,8 @@ std::string quote(const std::string& log) {
 }
 
 std::string demangled(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> text(__cxxabiv1::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      __cxxabiv1::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   return text && symbol.starts_with("_Z") ? text.get() : symbol;
 }
 
@@ -46,8 +47,11 @@ std::optional<Outcome> missing_symbol_outcome(int status, const std::string& log
   if (!WIFEXITED(status) || WEXITSTATUS(status) != kLookupFailure || marker == std::string::npos) return std::nullopt;
   const size_t start = marker + kMarker.size();
   const std::string symbol = log.substr(start, log.find_first_of(", \n", start) - start);
-  if (is_cuda_symbol(symbol)) return Outcome{Verdict::Unsupported, {}, "It calls " + symbol + ", a CUDA function that the emulator does not have."};
-  throw Error("the kernels use " + demangled(symbol) + ", which nothing defines. Add its source file or its library after --");
+  if (is_cuda_symbol(symbol))
+    return Outcome{
+        Verdict::Unsupported, {}, "It calls " + symbol + ", a CUDA function that the emulator does not have."};
+  throw Error("the kernels use " + demangled(symbol) +
+              ", which nothing defines. Add its source file or its library after --");
 }
 
 Outcome outcome_of(const Ending& ending, const std::string& kernel) {
@@ -56,20 +60,31 @@ Outcome outcome_of(const Ending& ending, const std::string& kernel) {
     return *missing;
   }
   const std::string how = ending.timeout > 0 ? "did not return in time" : describe_status(ending.status);
-  if (kernel.empty()) throw Error(fmt::format("while the kernels were loading, the worker {}.{}", how, quote(ending.log)));
-  if (ending.phase == Phase::Callback) throw Error(fmt::format("kernel '{}': a function of its contract {}.{}", kernel, how, quote(ending.log)));
+  if (kernel.empty())
+    throw Error(fmt::format("while the kernels were loading, the worker {}.{}", how, quote(ending.log)));
+  if (ending.phase == Phase::Callback)
+    throw Error(fmt::format("kernel '{}': a function of its contract {}.{}", kernel, how, quote(ending.log)));
   if (ending.phase == Phase::Own) {
-    throw Error(fmt::format("kernel '{}': the worker {} outside the launcher. The launcher may have damaged host memory; if not, this is a bug in warpcheck.{}",
-                            kernel, how, quote(ending.log)));
+    throw Error(
+        fmt::format("kernel '{}': the worker {} outside the launcher. The launcher may have damaged host memory; if "
+                    "not, this is a bug in warpcheck.{}",
+                    kernel, how, quote(ending.log)));
   }
   if (ending.timeout > 0) {
-    return {Verdict::Fail, {FindingKind::Hang, fmt::format("The launcher did not finish within {} s. If it is only slow, raise --timeout.", ending.timeout), "", 0, "timeout"}, {}};
+    return {
+        Verdict::Fail,
+        {FindingKind::Hang,
+         fmt::format("The launcher did not finish within {} s. If it is only slow, raise --timeout.", ending.timeout),
+         "", 0, "timeout"},
+        {}};
   }
   // Only the system sends SIGKILL, as when memory runs out.
-  if (WIFSIGNALED(ending.status) && WTERMSIG(ending.status) == SIGKILL) return {Verdict::Unsupported, {}, "The system killed the worker; it may have run out of memory."};
+  if (WIFSIGNALED(ending.status) && WTERMSIG(ending.status) == SIGKILL)
+    return {Verdict::Unsupported, {}, "The system killed the worker; it may have run out of memory."};
   const bool refused = WIFEXITED(ending.status) || WTERMSIG(ending.status) == SIGABRT;
-  const std::string message = refused ? fmt::format("The launcher refused the input: it {}.", WIFEXITED(ending.status) ? how : "aborted")
-                                      : fmt::format("The launcher crashed: it {}. Device memory cannot be read or written on the host.", how);
+  const std::string message =
+      refused ? fmt::format("The launcher refused the input: it {}.", WIFEXITED(ending.status) ? how : "aborted")
+              : fmt::format("The launcher crashed: it {}. Device memory cannot be read or written on the host.", how);
   return {Verdict::Fail, {FindingKind::Crash, message + quote(ending.log), "", 0, how}, {}};
 }
 

@@ -24,7 +24,8 @@ bool transfer_all(Byte* bytes, size_t count, Transfer transfer) {
 
 Board& map_board(int descriptor) {
   void* const memory = mmap(nullptr, Board::kBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
-  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot share memory with a worker");
+  if (memory == MAP_FAILED)
+    throw std::system_error(errno, std::generic_category(), "cannot share memory with a worker");
   return *static_cast<Board*>(memory);
 }
 
@@ -33,7 +34,8 @@ void unmap_board(Board& board) { munmap(&board, Board::kBytes); }
 bool send_message(int descriptor, std::string_view bytes) {
   const uint64_t count = bytes.size();
   const auto write_some = [&](const char* from, size_t wanted) { return send(descriptor, from, wanted, MSG_NOSIGNAL); };
-  return transfer_all(reinterpret_cast<const char*>(&count), sizeof(count), write_some) && transfer_all(bytes.data(), count, write_some);
+  return transfer_all(reinterpret_cast<const char*>(&count), sizeof(count), write_some) &&
+         transfer_all(bytes.data(), count, write_some);
 }
 
 std::optional<std::string> receive_message(int descriptor) {

@@ -36,7 +36,9 @@ struct Request {
   double seconds = 0;
   std::vector<std::string> arguments = {};  // a program's, or the fuzzer's working corpus
 
-  void fields(auto& visit) { visit(kind, device, library, kernel, options, test_case, prepares, seed, first, last, seconds, arguments); }
+  void fields(auto& visit) {
+    visit(kind, device, library, kernel, options, test_case, prepares, seed, first, last, seconds, arguments);
+  }
 };
 
 struct Reply {

@@ -27,7 +27,8 @@ Recipe ordinary_recipe(Recipe recipe, Random& random) {
 int64_t draw_long_size(int64_t limit, Random& random) {
   // Each tier covers the sizes above the one below it.
   const int64_t floor = limit <= kWorkOfTier[0] ? 1 : limit / 32;
-  const auto any = static_cast<int64_t>(static_cast<double>(floor) * std::pow(static_cast<double>(limit) / static_cast<double>(floor), random.unit()));
+  const auto any = static_cast<int64_t>(
+      static_cast<double>(floor) * std::pow(static_cast<double>(limit) / static_cast<double>(floor), random.unit()));
   const int64_t beside = random.pick<int64_t>({0, 0, 1, 1, -1, random.between(-32, 32)});
   int64_t size = any;
   switch (random.below(8)) {
@@ -40,7 +41,8 @@ int64_t draw_long_size(int64_t limit, Random& random) {
     case 4:
     case 5: {
       std::vector<int64_t> within;
-      std::ranges::copy_if(kHardwareLimits, std::back_inserter(within), [&](int64_t edge) { return edge > floor && edge < limit; });
+      std::ranges::copy_if(kHardwareLimits, std::back_inserter(within),
+                           [&](int64_t edge) { return edge > floor && edge < limit; });
       if (within.empty()) within.push_back(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(any))));
       size = (random.one_in(2) ? within.back() : random.pick(within)) + beside;
       break;
@@ -52,7 +54,10 @@ int64_t draw_long_size(int64_t limit, Random& random) {
 
 uint8_t draw_short_size(Random& random) {
   const int64_t ticket = random.below(100);
-  return static_cast<uint8_t>(ticket < 3 ? 0 : ticket < 25 ? 1 : ticket < 80 ? random.between(2, 5) : random.between(6, 40));
+  return static_cast<uint8_t>(ticket < 3    ? 0
+                              : ticket < 25 ? 1
+                              : ticket < 80 ? random.between(2, 5)
+                                            : random.between(6, 40));
 }
 
 Recipe recipe_from(const Outline& outline) {
@@ -66,7 +71,8 @@ Recipe recipe_from(const Outline& outline) {
 
   recipe.tier = outline.tier;
   recipe.flags = random.one_in(8) ? Recipe::kUnfavoured : 0;
-  recipe.long_size = static_cast<uint32_t>(outline.tier == 0 && random.one_in(3) ? draw_short_size(random) : draw_long_size(recipe.work(), random));
+  recipe.long_size = static_cast<uint32_t>(
+      outline.tier == 0 && random.one_in(3) ? draw_short_size(random) : draw_long_size(recipe.work(), random));
   if (outline.tier == 0 && random.one_in(12)) recipe.long_size = 0;
   recipe.long_slot = static_cast<uint8_t>(random.one_in(3) ? 0 : random.next());
   if (outline.tier >= 1 && outline.tier <= 2 && random.one_in(4)) {
@@ -78,7 +84,8 @@ Recipe recipe_from(const Outline& outline) {
   for (uint8_t& size : recipe.sizes) size = std::max<uint8_t>(draw_short_size(random), outline.tier >= 2 ? 1 : 0);
   const int64_t kinship = random.below(4);
   for (uint8_t& pattern : recipe.patterns) {
-    const Pattern other = kinship == 0 ? Pattern::Moderate : random.pick({Pattern::Related, weighted_pattern(random.next())});
+    const Pattern other =
+        kinship == 0 ? Pattern::Moderate : random.pick({Pattern::Related, weighted_pattern(random.next())});
     pattern = static_cast<uint8_t>(kinship >= 2 ? outline.pattern : other);
   }
   recipe.patterns[random.pick({0, 0, 0, 1, 2})] = static_cast<uint8_t>(outline.pattern);

@@ -8,7 +8,8 @@ namespace {
 // Of more equal axes than this, only all together and each alone are tried.
 constexpr size_t kMaxAxesForSubsets = 6;
 
-void add_subsets(int64_t length, const std::vector<std::pair<size_t, size_t>>& axes, std::vector<Dimension>& dimensions) {
+void add_subsets(int64_t length, const std::vector<std::pair<size_t, size_t>>& axes,
+                 std::vector<Dimension>& dimensions) {
   const size_t first = dimensions.size();
   if (axes.size() > kMaxAxesForSubsets) {
     dimensions.push_back({length, "", axes});
@@ -21,7 +22,8 @@ void add_subsets(int64_t length, const std::vector<std::pair<size_t, size_t>>& a
       if ((subset >> i & 1) != 0) dimensions.back().axes.push_back(axes[i]);
     }
   }
-  std::stable_sort(dimensions.begin() + static_cast<int64_t>(first), dimensions.end(), [](const Dimension& a, const Dimension& b) { return a.axes.size() > b.axes.size(); });
+  std::stable_sort(dimensions.begin() + static_cast<int64_t>(first), dimensions.end(),
+                   [](const Dimension& a, const Dimension& b) { return a.axes.size() > b.axes.size(); });
 }
 
 // An axis that is a multiple of the dimension is taken as that many segments, as in a gate and its input side by
@@ -31,7 +33,9 @@ Tensor cut_axis(const Tensor& tensor, size_t axis, int64_t new_length, const Dim
   Tensor result{tensor.dtype, tensor.shape, tensor.offset, {}};
   result.shape[axis] = new_length;
   const int64_t removed = from.length - new_length;
-  const int64_t segments = from.length % dimension.length == 0 && removed % (from.length / dimension.length) == 0 ? from.length / dimension.length : 1;
+  const int64_t segments = from.length % dimension.length == 0 && removed % (from.length / dimension.length) == 0
+                               ? from.length / dimension.length
+                               : 1;
   const int64_t length = from.length / segments;
   const int64_t gap = removed / segments;
   const int64_t start = std::min(first * length / dimension.length, length - gap);
@@ -46,7 +50,8 @@ Tensor cut_axis(const Tensor& tensor, size_t axis, int64_t new_length, const Dim
 
 Case without_values(const Case& test_case) {
   Case layout{test_case.attributes, {}, test_case.outputs, test_case.schedule};
-  for (const Slot& input : test_case.inputs) layout.inputs.push_back(input ? Slot(Tensor{input->dtype, input->shape, input->offset, {}}) : std::nullopt);
+  for (const Slot& input : test_case.inputs)
+    layout.inputs.push_back(input ? Slot(Tensor{input->dtype, input->shape, input->offset, {}}) : std::nullopt);
   return layout;
 }
 
@@ -87,7 +92,8 @@ std::vector<Dimension> dimensions_of(const Kernel& kernel, const Case& test_case
   std::vector<Dimension> dimensions;
   if (const std::optional<Sizes> sizes = kernel.sizes_of(test_case)) {
     const Shape leading = sizes->leading.value_or(Shape{});
-    for (size_t axis = 0; axis < leading.size(); ++axis) dimensions.push_back({leading[axis], std::to_string(axis), {}});
+    for (size_t axis = 0; axis < leading.size(); ++axis)
+      dimensions.push_back({leading[axis], std::to_string(axis), {}});
     for (const auto& [name, length] : sizes->named) dimensions.push_back({length, name, {}});
   } else {
     std::map<int64_t, std::vector<std::pair<size_t, size_t>>> by_length;
@@ -103,11 +109,14 @@ std::vector<Dimension> dimensions_of(const Kernel& kernel, const Case& test_case
   return dimensions;
 }
 
-std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimension& dimension, int64_t first, int64_t count, bool with_values) {
+std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimension& dimension, int64_t first,
+                        int64_t count, bool with_values) {
   Case result = without_values(test_case);
   Sizes sizes = kernel.sizes_of(test_case).value_or(Sizes{});
-  if (!dimension.name.empty() && !resize_named(kernel, dimension, dimension.length - count, sizes, result)) return std::nullopt;
-  if (result.has(dimension.name) && result.attributes[dimension.name].index() == 0) result.attributes[dimension.name] = dimension.length - count;
+  if (!dimension.name.empty() && !resize_named(kernel, dimension, dimension.length - count, sizes, result))
+    return std::nullopt;
+  if (result.has(dimension.name) && result.attributes[dimension.name].index() == 0)
+    result.attributes[dimension.name] = dimension.length - count;
   for (const auto& [input, axis] : dimension.axes) result.input(input).shape[axis] -= count;
   if (!kernel.fit_outputs(result, sizes) || kernel.layout_refusal(result)) return std::nullopt;
   for (size_t input = 0; with_values && input < result.inputs.size(); ++input) {
@@ -135,7 +144,9 @@ std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case) {
       if (back > 1) shape[axis + 1] *= shape[axis];
       shape.erase(shape.begin() + axis);
     }
-    if (result.inputs != test_case.inputs && kernel.fit_outputs(result, kernel.input_sizes(result)) && !kernel.layout_refusal(result)) cases.push_back(std::move(result));
+    if (result.inputs != test_case.inputs && kernel.fit_outputs(result, kernel.input_sizes(result)) &&
+        !kernel.layout_refusal(result))
+      cases.push_back(std::move(result));
   };
   int64_t rank = 0;
   for (const Slot& input : test_case.inputs) rank = std::max(rank, input ? input->rank() : 0);

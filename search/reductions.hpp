@@ -12,7 +12,7 @@ namespace warpcheck {
 // Axes of the inputs that change together: those of one named size, or some that are equally long.
 struct Dimension {
   int64_t length;
-  std::string name;                               // in the signature, if it has one
+  std::string name;                             // in the signature, if it has one
   std::vector<std::pair<size_t, size_t>> axes;  // input and axis, if it has none
 };
 
@@ -20,7 +20,8 @@ std::vector<Dimension> dimensions_of(const Kernel& kernel, const Case& test_case
 
 // The case without `count` indices from `first` along the dimension; nothing if the contract rules that out. Without
 // `with_values`, the inputs get no bytes, which makes it a cheap test.
-std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimension& dimension, int64_t first, int64_t count, bool with_values = true);
+std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimension& dimension, int64_t first,
+                        int64_t count, bool with_values = true);
 
 // The same elements under fewer axes: each admitted way to drop axes of length 1, or to merge axes.
 std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case);

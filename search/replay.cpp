@@ -15,7 +15,8 @@ namespace {
 
 class Replayer {
  public:
-  Replayer(Session& session, const ReplayOptions& options, Report& report) : session_(session), options_(options), report_(report) {
+  Replayer(Session& session, const ReplayOptions& options, Report& report)
+      : session_(session), options_(options), report_(report) {
     for (const SelectedKernel& selected : session.kernels) operators_.insert(selected.kernel.op_name);
   }
 
@@ -34,8 +35,9 @@ class Replayer {
     if (!fixture.op.empty()) return fixture.op;
     if (operators_.size() == 1) return *operators_.begin();
     if (operators_.contains(path.parent_path().filename().string())) return path.parent_path().filename().string();
-    throw Error(fmt::format(R"({}: it names no "op", and the kernels have several ({}). Add one, or choose with --kernel)", fixture.file,
-                            join({operators_.begin(), operators_.end()}, ", ")));
+    throw Error(
+        fmt::format(R"({}: it names no "op", and the kernels have several ({}). Add one, or choose with --kernel)",
+                    fixture.file, join({operators_.begin(), operators_.end()}, ", ")));
   }
 
   void replay_case(Fixture& fixture, const Path& path) {
@@ -49,11 +51,14 @@ class Replayer {
       const Kernel& kernel = session_.kernels[i].kernel;
       if (kernel.op_name != fixture.op) continue;
       const std::variant<Trial, std::string> trial = trial_for(fixture, kernel);
-      std::optional<std::string> refusal = fixture.skip_reason && !options_.runs_skipped ? fixture.skip_reason : std::nullopt;
+      std::optional<std::string> refusal =
+          fixture.skip_reason && !options_.runs_skipped ? fixture.skip_reason : std::nullopt;
       if (!refusal && trial.index() == 1) refusal = kernel.name() + ": " + std::get<std::string>(trial);
       if (!refusal) refusal = run(i, fixture, std::get<Trial>(trial));
       ran |= !refusal;
-      const int near = 1 + (trial.index() == 0) + (!fixture.inputs.empty() && std::ranges::count(kernel.inputs, fixture.inputs[0].tensor.dtype, &Argument::dtype) != 0);
+      const int near = 1 + (trial.index() == 0) +
+                       (!fixture.inputs.empty() &&
+                        std::ranges::count(kernel.inputs, fixture.inputs[0].tensor.dtype, &Argument::dtype) != 0);
       if (!refusal || near <= nearness) continue;
       nearest = i;
       nearness = near;
@@ -69,27 +74,36 @@ class Replayer {
     const SelectedKernel& kernel = session_.kernels[index];
     KernelReport& entry = report_.kernels[index];
     RunOptions run_options{session_.options.nan_inf, trial.stated, false, true};
-    if (fixture.checks_nan_inf && run_options.nan_inf.mode == NanInfCheck::Mode::Off) run_options.nan_inf.mode = NanInfCheck::Mode::FromFiniteInputs;
+    if (fixture.checks_nan_inf && run_options.nan_inf.mode == NanInfCheck::Mode::Off)
+      run_options.nan_inf.mode = NanInfCheck::Mode::FromFiniteInputs;
     const auto start = std::chrono::steady_clock::now();
     std::vector<Outcome> outcomes;
     for (Crew& crew : session_.crews) {
-      const Outcome& outcome = outcomes.emplace_back(session_.run(crew.workers[0], kernel, trial.test_case, run_options).outcome);
+      const Outcome& outcome =
+          outcomes.emplace_back(session_.run(crew.workers[0], kernel, trial.test_case, run_options).outcome);
       if (outcome.verdict != Verdict::Skipped) note_reason(outcome, entry);
-      if (outcome.verdict == Verdict::Fail) report_failure(crew, index, fixture, {trial.test_case, outcome.finding}, run_options);
+      if (outcome.verdict == Verdict::Fail)
+        report_failure(crew, index, fixture, {trial.test_case, outcome.finding}, run_options);
     }
     entry.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    if (outcomes.size() == 2 && outcomes[0].verdict != outcomes[1].verdict) entry.notes.push_back("The devices' verdicts differ on " + fixture.where() + '.');
+    if (outcomes.size() == 2 && outcomes[0].verdict != outcomes[1].verdict)
+      entry.notes.push_back("The devices' verdicts differ on " + fixture.where() + '.');
     const Outcome& outcome = outcomes.back().verdict == Verdict::Fail ? outcomes.back() : outcomes.front();
-    if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Fail) return entry.name + ": " + outcome.reason.substr(0, outcome.reason.find('\n'));
+    if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Fail)
+      return entry.name + ": " + outcome.reason.substr(0, outcome.reason.find('\n'));
     entry.tally.add(outcome, false);
     return std::nullopt;
   }
 
-  void report_failure(Crew& crew, size_t index, const Fixture& fixture, const Failure& failure, const RunOptions& run_options) {
+  void report_failure(Crew& crew, size_t index, const Fixture& fixture, const Failure& failure,
+                      const RunOptions& run_options) {
     KernelReport& entry = report_.kernels[index];
     // A smaller case has no stated results, so only a failure that the oracle sees too can shrink.
-    const bool was_shrunk = options_.minimizes && pursue(session_, crew.workers[0], session_.kernels[index], failure, {run_options.nan_inf, {}}, fixture.where(), entry);
-    if (!was_shrunk) entry.findings.push_back({failure.finding, failure.test_case, fixture.where(), fixture.file, name_of(crew.device)});
+    const bool was_shrunk = options_.minimizes && pursue(session_, crew.workers[0], session_.kernels[index], failure,
+                                                         {run_options.nan_inf, {}}, fixture.where(), entry);
+    if (!was_shrunk)
+      entry.findings.push_back(
+          {failure.finding, failure.test_case, fixture.where(), fixture.file, name_of(crew.device)});
     // What the failure left behind must not reach the next case.
     crew.workers[0].retire();
   }

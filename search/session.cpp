@@ -21,7 +21,8 @@ int available_cores() {
 
 void run_jobs(Crew& crew, const std::function<void(size_t, Worker&)>& job) {
   std::vector<std::future<void>> others;
-  for (size_t i = 1; i < crew.workers.size(); ++i) others.push_back(std::async(std::launch::async, [&, i] { job(i, crew.workers[i]); }));
+  for (size_t i = 1; i < crew.workers.size(); ++i)
+    others.push_back(std::async(std::launch::async, [&, i] { job(i, crew.workers[i]); }));
   job(0, crew.workers[0]);
   for (std::future<void>& other : others) other.get();
 }
@@ -42,7 +43,8 @@ Session::Session(SessionOptions session_options) : options(std::move(session_opt
 void Session::add_crew(Device device) {
   Build build = options.build;
   build.for_emulator = device == Device::Emulator;
-  const WorkerOptions worker{compile(build, options.on_compiling), device, std::max(available_cores() / options.jobs, 1), options.timeout};
+  const WorkerOptions worker{compile(build, options.on_compiling), device,
+                             std::max(available_cores() / options.jobs, 1), options.timeout};
   Crew& crew = crews.emplace_back(Crew{device, {}});
   for (int job = 0; job < options.jobs; ++job) crew.workers.emplace_back(worker);
   crew.workers[0].describe();
@@ -51,12 +53,17 @@ void Session::add_crew(Device device) {
 void Session::select_kernels() {
   const std::vector<BindingText>& bindings = crews[0].workers[0].describe().bindings;
   const std::string source = options.build.source.string();
-  if (bindings.empty()) throw Error(source + " has no WARPCHECK_KERNEL binding. For a program with its own main(), use `warpcheck run`");
-  const auto matches = [](const std::string& pattern, const std::string& name) { return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
+  if (bindings.empty())
+    throw Error(source + " has no WARPCHECK_KERNEL binding. For a program with its own main(), use `warpcheck run`");
+  const auto matches = [](const std::string& pattern, const std::string& name) {
+    return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  };
   std::vector<std::string> names;
   for (size_t index = 0; index < bindings.size(); ++index) {
     std::string name = name_of(bindings[index]);
-    const bool is_wanted = options.kernel_patterns.empty() || std::ranges::any_of(options.kernel_patterns, [&](const std::string& pattern) { return matches(pattern, name); });
+    const bool is_wanted = options.kernel_patterns.empty() ||
+                           std::ranges::any_of(options.kernel_patterns,
+                                               [&](const std::string& pattern) { return matches(pattern, name); });
     names.push_back(std::move(name));
     if (!is_wanted) continue;
     Kernel kernel = Kernel::from(bindings[index]);
@@ -65,7 +72,8 @@ void Session::select_kernels() {
   }
   for (const std::string& pattern : options.kernel_patterns) {
     if (std::ranges::any_of(names, [&](const std::string& name) { return matches(pattern, name); })) continue;
-    throw Error(fmt::format("--kernel '{}' matches nothing; {} has: {}.{}", pattern, source, join(names, ", "), suggestion(pattern, names)));
+    throw Error(fmt::format("--kernel '{}' matches nothing; {} has: {}.{}", pattern, source, join(names, ", "),
+                            suggestion(pattern, names)));
   }
 }
 
@@ -80,11 +88,15 @@ void Session::fill_in(Report& report) {
     entry.op = selected.kernel.op_name;
     entry.judges_values = selected.kernel.judges_values();
   }
-  
 }
 
-Reply Session::run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options, bool prepares) {
-  Reply reply = worker.call({.kind = Request::Kind::Run, .kernel = kernel.index, .options = std::move(run_options), .test_case = test_case, .prepares = prepares});
+Reply Session::run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options,
+                   bool prepares) {
+  Reply reply = worker.call({.kind = Request::Kind::Run,
+                             .kernel = kernel.index,
+                             .options = std::move(run_options),
+                             .test_case = test_case,
+                             .prepares = prepares});
   note(reply);
   return reply;
 }

@@ -49,7 +49,8 @@ class Session {
   // Names the device, and adds an entry for each kernel.
   void fill_in(Report& report);
   // Runs one case, and notes what the library was compiled for.
-  Reply run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options, bool prepares = false);
+  Reply run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options,
+            bool prepares = false);
   void note(const Reply& reply);
   const std::string& architecture() const { return architecture_; }
 

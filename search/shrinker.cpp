@@ -23,7 +23,12 @@ constexpr int kMaxFailedClearings = 96;
 class Shrinker {
  public:
   Shrinker(const Kernel& kernel, const Probe& probe, Failure& best, int64_t& runs)
-      : kernel_(kernel), probe_(probe), best_(best), first_(best.finding), runs_(runs), budget_(kBudget + 64 * kernel.work(best.test_case)) {}
+      : kernel_(kernel),
+        probe_(probe),
+        best_(best),
+        first_(best.finding),
+        runs_(runs),
+        budget_(kBudget + 64 * kernel.work(best.test_case)) {}
 
   void run() {
     for (int round = 0; round < kMaxRounds && budget_ > 0; ++round) {
@@ -54,7 +59,8 @@ class Shrinker {
     budget_ -= kCostOfARun + kernel_.work(candidate);
     if (!failure) return false;
     if (failure->finding.kind == FindingKind::Crash) budget_ -= kCostOfACrash;
-    if (failure->finding.kind == FindingKind::Hang) budget_ -= failure->finding.symptom == "timeout" ? kCostOfATimeout : kCostOfAHang;
+    if (failure->finding.kind == FindingKind::Hang)
+      budget_ -= failure->finding.symptom == "timeout" ? kCostOfATimeout : kCostOfAHang;
     if (!is_same_fault(first_, failure->finding) || failure->test_case == current()) return false;
     first_.gross |= failure->finding.gross;
     best_ = std::move(*failure);
@@ -69,13 +75,15 @@ class Shrinker {
   }
 
   void reset_layout() {
-    if (!attempt_edit([](Case& c) { c.schedule = 0; }) && current().schedule > 1) attempt_edit([](Case& c) { c.schedule = 1; });
+    if (!attempt_edit([](Case& c) { c.schedule = 0; }) && current().schedule > 1)
+      attempt_edit([](Case& c) { c.schedule = 1; });
     reset_offsets();
     const Case blank = kernel_.blank_case();
     for (const AttributeSpec& spec : kernel_.attributes) {
       attempt_edit([&](Case& c) {
         if (blank.has(spec.name) || spec.implied == nullptr) {
-          if (c.has(spec.name)) c.attributes[spec.name] = blank.has(spec.name) ? blank.attributes.at(spec.name) : spec.fallback;
+          if (c.has(spec.name))
+            c.attributes[spec.name] = blank.has(spec.name) ? blank.attributes.at(spec.name) : spec.fallback;
         } else {
           c.attributes.erase(spec.name);
         }
@@ -96,24 +104,29 @@ class Shrinker {
       set(kernel_.outputs, c.outputs);
     };
     for (int parameter = -1; parameter < std::ssize(kernel_.binding.parameters); ++parameter) {
-      if (!attempt_edit([&](Case& c) { set_offset(c, parameter, 0); })) attempt_edit([&](Case& c) { set_offset(c, parameter, 1); });
+      if (!attempt_edit([&](Case& c) { set_offset(c, parameter, 0); }))
+        attempt_edit([&](Case& c) { set_offset(c, parameter, 1); });
     }
   }
 
   bool drop_axes() {
-    return std::ranges::any_of(lower_ranks(kernel_, current()), [&](const Case& candidate) { return attempt(candidate); });
+    return std::ranges::any_of(lower_ranks(kernel_, current()),
+                               [&](const Case& candidate) { return attempt(candidate); });
   }
 
   bool cut_slices() {
-    return std::ranges::any_of(dimensions_of(kernel_, current()), [&](const Dimension& dimension) { return cut_along(dimension); });
+    return std::ranges::any_of(dimensions_of(kernel_, current()),
+                               [&](const Dimension& dimension) { return cut_along(dimension); });
   }
 
-  // Tries the deepest cuts first: to lengths 0, 1, 2, 4 and so on up to half, and then taking off a quarter, an eighth...
+  // Tries the deepest cuts first: to lengths 0, 1, 2, 4 and so on up to half, and then taking off a quarter, an
+  // eighth...
   bool cut_along(const Dimension& dimension) {
     const int64_t length = dimension.length;
     std::vector<int64_t> counts{length};
     for (int64_t kept = 1; kept < length; kept *= 2) counts.push_back(length - kept);
-    for (auto count = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length))); count >= 1; count /= 2) counts.push_back(count);
+    for (auto count = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length))); count >= 1; count /= 2)
+      counts.push_back(count);
     if (length > 3) counts.push_back(length - 3);
     std::ranges::sort(counts, std::greater<>{});
     int64_t previous = 0;
@@ -122,10 +135,23 @@ class Shrinker {
       while (count <= last && count != previous && !cut(kernel_, current(), dimension, 0, count, false)) ++count;
       if (count > last || std::exchange(previous, count) == count) continue;
       for (const int64_t first : starts(length, count)) {
-        if (const std::optional<Case> candidate = cut(kernel_, current(), dimension, first, count); candidate && attempt(*candidate)) return true;
+        if (const std::optional<Case> candidate = cut(kernel_, current(), dimension, first, count);
+            candidate && attempt(*candidate))
+          return true;
       }
+      if (2 * count == length && length <= kMaxSimplifiedElements && halve_and_double(dimension)) return true;
     }
     return false;
+  }
+
+  // Half as many elements, each twice as large, keep a sum that overflows.
+  bool halve_and_double(const Dimension& dimension) {
+    std::optional<Case> candidate = cut(kernel_, current(), dimension, 0, dimension.length / 2);
+    if (!candidate || !candidate->has_input(0)) return false;
+    Tensor& tensor = candidate->input(0);
+    for (int64_t i = 0; i < tensor.size(); ++i)
+      tensor.set_value(i, std::clamp(2 * tensor.value(i), -info(tensor.dtype).largest, info(tensor.dtype).largest));
+    return !kernel_.value_refusal(*candidate) && attempt(*candidate);
   }
 
   // The end, the start and the middle; and every place, on a short axis.
@@ -163,7 +189,8 @@ class Shrinker {
       return true;
     };
     int failures = 0;
-    for (auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count))); length >= 1 && failures < kMaxFailedClearings; length /= 2) {
+    for (auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
+         length >= 1 && failures < kMaxFailedClearings; length /= 2) {
       for (int64_t first = 0; first < count && failures < kMaxFailedClearings; first += length) {
         if (holds_only(first, length, plain[0]) || set_block(first, length, plain[0])) continue;
         // Where zeros will not do, ones are still easier to read.
@@ -197,7 +224,8 @@ class Shrinker {
       const std::vector<uint64_t> simpler = simpler_values(input, current().input(input).bits(i));
       if (simpler.empty()) continue;
       --left;
-      static_cast<void>(std::ranges::any_of(simpler, [&](uint64_t bits) { return attempt_edit([&](Case& c) { c.input(input).set_bits(i, bits); }); }));
+      static_cast<void>(std::ranges::any_of(
+          simpler, [&](uint64_t bits) { return attempt_edit([&](Case& c) { c.input(input).set_bits(i, bits); }); }));
     }
   }
 
@@ -219,6 +247,8 @@ bool is_same_fault(const Finding& first, const Finding& later) {
   return first.kind == FindingKind::NanInf ? first.symptom == later.symptom : first.identity() == later.identity();
 }
 
-void shrink(const Kernel& kernel, const Probe& probe, Failure& best, int64_t& runs) { Shrinker(kernel, probe, best, runs).run(); }
+void shrink(const Kernel& kernel, const Probe& probe, Failure& best, int64_t& runs) {
+  Shrinker(kernel, probe, best, runs).run();
+}
 
 }  // namespace warpcheck

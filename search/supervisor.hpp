@@ -21,8 +21,8 @@ void search(Session& session, const SelectedKernel& kernel, const SearchOptions&
 
 // Runs the failure again in a fresh worker, shrinks it, and saves and reports it unless the report has its like.
 // Returns false if it did not fail again.
-bool pursue(Session& session, Worker& worker, const SelectedKernel& kernel, const Failure& failure, const RunOptions& options,
-            const std::string& origin, KernelReport& report);
+bool pursue(Session& session, Worker& worker, const SelectedKernel& kernel, const Failure& failure,
+            const RunOptions& options, const std::string& origin, KernelReport& report);
 
 // Keeps an outcome's reason as an obstacle or a note.
 void note_reason(const Outcome& outcome, KernelReport& report);

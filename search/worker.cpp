@@ -34,13 +34,18 @@ std::array<int, 2> socket_pair() {
 }  // namespace
 
 struct Worker::Connection {
-  Connection(const WorkerOptions& options, bool shares_output, std::array<int, 2> ends = socket_pair()) : channel(ends[0]) {
+  Connection(const WorkerOptions& options, bool shares_output, std::array<int, 2> ends = socket_pair())
+      : channel(ends[0]) {
     const FileDescriptor their_end(ends[1]);
-    require(ftruncate(memory.number(), Board::kBytes) == 0 && fcntl(log.number(), F_SETFL, O_APPEND) == 0, "cannot set up a worker");
+    require(ftruncate(memory.number(), Board::kBytes) == 0 && fcntl(log.number(), F_SETFL, O_APPEND) == 0,
+            "cannot set up a worker");
     board = &map_board(memory.number());
     // Idle OpenMP threads must sleep: spinning ones starve the other workers.
-    Command command{{worker_program().string()}, {"OMP_WAIT_POLICY=passive"}, {{their_end.number(), kChannelDescriptor}, {memory.number(), kBoardDescriptor}}};
-    if (!environment_variable("OMP_NUM_THREADS")) command.environment.push_back(fmt::format("OMP_NUM_THREADS={}", options.threads));
+    Command command{{worker_program().string()},
+                    {"OMP_WAIT_POLICY=passive"},
+                    {{their_end.number(), kChannelDescriptor}, {memory.number(), kBoardDescriptor}}};
+    if (!environment_variable("OMP_NUM_THREADS"))
+      command.environment.push_back(fmt::format("OMP_NUM_THREADS={}", options.threads));
     command.descriptors.emplace_back(log.number(), STDERR_FILENO);
     if (!shares_output) command.descriptors.emplace_back(log.number(), STDOUT_FILENO);
     process.emplace(command);
@@ -64,7 +69,8 @@ void Worker::retire() { connection_.reset(); }
 const Reply& Worker::describe() {
   if (connection_) return description_;
   connection_ = std::make_unique<Connection>(options_, false);
-  description_ = exchange({.kind = Request::Kind::Load, .device = options_.device, .library = options_.library.string()}, {});
+  description_ =
+      exchange({.kind = Request::Kind::Load, .device = options_.device, .library = options_.library.string()}, {});
   return description_;
 }
 
@@ -102,11 +108,13 @@ Reply Worker::exchange(const Request& request, const OnEvent& on_event) {
       const bool answered = wait_for_reply();
       tally_ = board.tally;
       if (interruption_requested) throw Interrupted{};
-      const std::optional<std::string> message = answered ? receive_message(connection_->channel.number()) : std::nullopt;
+      const std::optional<std::string> message =
+          answered ? receive_message(connection_->channel.number()) : std::nullopt;
       Reply reply = message ? unpack<Reply>(*message) : explain_end(request, !answered);
       if (reply.kind == Reply::Kind::Error) throw Error(reply.text);
       if (reply.kind == Reply::Kind::Unavailable) throw Unavailable(reply.text);
-      if (on_event && (reply.kind == Reply::Kind::Event || (!message && reply.outcome.verdict != Verdict::Pass))) on_event(reply);
+      if (on_event && (reply.kind == Reply::Kind::Event || (!message && reply.outcome.verdict != Verdict::Pass)))
+        on_event(reply);
       if (reply.kind == Reply::Kind::Done) return reply;
     }
   } catch (...) {
@@ -118,10 +126,11 @@ Reply Worker::exchange(const Request& request, const OnEvent& on_event) {
 Reply Worker::explain_end(const Request& request, bool timed_out) {
   const int status = timed_out ? connection_->process->kill() : connection_->process->wait();
   Board& board = *connection_->board;
-  const Ending ending{board.progress.phase, status, timed_out ? options_.timeout : 0, connection_->log.tail(kLogTailBytes)};
+  const Ending ending{board.progress.phase, status, timed_out ? options_.timeout : 0,
+                      connection_->log.tail(kLogTailBytes)};
   tally_ = board.tally;
   Reply reply{.index = board.index, .is_spent = true};
-  
+
   const bool is_loading = request.kind == Request::Kind::Load;
   reply.outcome = outcome_of(ending, is_loading ? "" : name_of(description_.bindings.at(request.kernel)));
   if (board.case_bytes != 0) reply.test_case = unpack<Case>({board.case_data(), board.case_bytes});
@@ -132,16 +141,21 @@ Reply Worker::explain_end(const Request& request, bool timed_out) {
 Worker::ProgramEnd Worker::run_program(const std::vector<std::string>& arguments, uint64_t schedule) {
   connection_ = std::make_unique<Connection>(options_, true);
   std::string bytes;
-  pack(bytes, Request{.kind = Request::Kind::Program, .library = options_.library.string(), .seed = schedule, .arguments = arguments});
+  pack(bytes, Request{.kind = Request::Kind::Program,
+                      .library = options_.library.string(),
+                      .seed = schedule,
+                      .arguments = arguments});
   send_message(connection_->channel.number(), bytes);
   off_t relayed = 0;
   const auto relay_errors = [&] {
     std::array<char, kLogTailBytes> piece{};
-    for (ssize_t count = 0; (count = pread(connection_->log.number(), piece.data(), piece.size(), relayed)) > 0; relayed += count) {
+    for (ssize_t count = 0; (count = pread(connection_->log.number(), piece.data(), piece.size(), relayed)) > 0;
+         relayed += count) {
       std::fwrite(piece.data(), 1, count, stderr);
     }
   };
-  for (pollfd channel{connection_->channel.number(), POLLIN, 0}; poll(&channel, 1, kTickMilliseconds) <= 0;) relay_errors();
+  for (pollfd channel{connection_->channel.number(), POLLIN, 0}; poll(&channel, 1, kTickMilliseconds) <= 0;)
+    relay_errors();
   const std::optional<std::string> message = receive_message(connection_->channel.number());
   const int status = connection_->process->wait();
   relay_errors();

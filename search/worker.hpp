@@ -54,7 +54,6 @@ class Worker {
  private:
   struct Connection;
 
-  
   Reply exchange(const Request& request, const OnEvent& on_event);
   bool wait_for_reply();
   Reply explain_end(const Request& request, bool timed_out);

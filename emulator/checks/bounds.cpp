@@ -60,15 +60,17 @@ std::string describe_access(Intent intent, uint32_t bytes) {
   }
   if (region->is_freed) fail(FaultKind::OutOfBounds, fmt::format("uses {} after it was freed", region->describe()));
   const auto offset = static_cast<int64_t>(address - window.base);
-  const std::string place = region->space == Space::Local ? fmt::format("byte {} of local memory", offset) : region->describe(offset);
+  const std::string place =
+      region->space == Space::Local ? fmt::format("byte {} of local memory", offset) : region->describe(offset);
   if (offset < 0 || static_cast<uint64_t>(offset) + operand.bytes > window.size) {
-    const std::string extent = region->element_bytes != 0
-                                   ? fmt::format("{} has {} elements", region->name, window.size / region->element_bytes)
-                                   : fmt::format("it has {} bytes", window.size);
+    const std::string extent = region->element_bytes != 0 ? fmt::format("{} has {} elements", region->name,
+                                                                        window.size / region->element_bytes)
+                                                          : fmt::format("it has {} bytes", window.size);
     fail(FaultKind::OutOfBounds, fmt::format("at {} is out of bounds: {}", place, extent));
   }
   if (address % operand.alignment != 0) {
-    fail(FaultKind::Misaligned, fmt::format("at {} is {} bytes past a {}-byte boundary", place, address % operand.alignment, operand.alignment));
+    fail(FaultKind::Misaligned, fmt::format("at {} is {} bytes past a {}-byte boundary", place,
+                                            address % operand.alignment, operand.alignment));
   }
   fail(region->role == Role::Input ? FaultKind::InputModified : FaultKind::OutOfBounds,
        fmt::format("changes {}, which is {}", place, region->role == Role::Input ? "an input" : "read-only"));
@@ -120,8 +122,9 @@ void resolve(Warp& warp, const Instruction& instruction, const AddressOperand& a
   if (warp.tainted) require_defined(warp, instruction, address.slot, lanes, "is used as an address");
   const int lead = first_lane(lanes);
   const bool narrow = address.space == Space::Shared;
-  const uint64_t lead_address = narrow ? static_cast<uint32_t>(warp.lanes<uint32_t>(address.slot)[lead] + address.offset)
-                                       : warp.lanes<uint64_t>(address.slot)[lead] + address.offset;
+  const uint64_t lead_address = narrow
+                                    ? static_cast<uint32_t>(warp.lanes<uint32_t>(address.slot)[lead] + address.offset)
+                                    : warp.lanes<uint64_t>(address.slot)[lead] + address.offset;
   const Window window = find_window(warp, address.space, lead_address);
   access.mask = 0;
   if (window.size >= address.bytes) {

@@ -27,7 +27,9 @@ Mask undefined_result(Warp& warp, const Instruction& instruction, Mask any) {
     case Taint::ZeroAbsorbs:
     case Taint::TrueAbsorbs: {
       const Mask flip = instruction.taint == Taint::ZeroAbsorbs ? kAllLanes : 0;
-      const auto absorbs = [&](uint32_t input) { return ~undefined(input) & (non_zero(warp, instruction.input(input)) ^ flip); };
+      const auto absorbs = [&](uint32_t input) {
+        return ~undefined(input) & (non_zero(warp, instruction.input(input)) ^ flip);
+      };
       const Mask product = (undefined(0) | undefined(1)) & ~absorbs(0) & ~absorbs(1);
       return instruction.input_count() > 2 ? product | undefined(2) : product;
     }
@@ -40,9 +42,13 @@ Mask undefined_result(Warp& warp, const Instruction& instruction, Mask any) {
 
 Origin origin_here(const Warp& warp, const Instruction& instruction, int lane) {
   const Launch& launch = *warp.launch;
-  return {&launch.program, launch.program.pc_of(user_instruction(warp, instruction, lane)),
-          0,               nullptr,
-          {warp.block->index, warp.thread(lane)}, launch.grid, launch.block};
+  return {&launch.program,
+          launch.program.pc_of(user_instruction(warp, instruction, lane)),
+          0,
+          nullptr,
+          {warp.block->index, warp.thread(lane)},
+          launch.grid,
+          launch.block};
 }
 
 void set_undefined(Warp& warp, Slot slot, Mask lanes, Mask undefined, const Origin& origin) {
@@ -81,7 +87,8 @@ void require_defined(const Warp& warp, const Instruction& instruction, Slot slot
   const int lane = first_lane(undefined);
   throw Stopped{undefined_value_fault(
       warp.origins[slot],
-      fmt::format("{} at {}, in {}", use, describe_line(launch.program, user_instruction(warp, instruction, lane).source),
+      fmt::format("{} at {}, in {}", use,
+                  describe_line(launch.program, user_instruction(warp, instruction, lane).source),
                   describe_thread({warp.block->index, warp.thread(lane)}, launch.grid, launch.block)))};
 }
 
@@ -131,7 +138,8 @@ Fault undefined_value_fault(const Origin& origin, const std::string& use) {
   }
   return fault_at(program, instruction.source, FaultKind::UninitializedRead,
                   fmt::format("An undefined value {}. It came from {}.\nIn {}, {}, at {}.", use, source, program.name,
-                              describe_thread(origin.thread, origin.grid, origin.block), describe_line(program, instruction.source)));
+                              describe_thread(origin.thread, origin.grid, origin.block),
+                              describe_line(program, instruction.source)));
 }
 
 }  // namespace warpcheck::emulator

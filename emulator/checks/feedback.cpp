@@ -25,7 +25,9 @@ template <class Word>
 void feed_classes(Warp& warp, const Instruction& instruction, Mask lanes, Word least_normal, Word infinity) {
   const Word* const words = warp.lanes<Word>(instruction.output());
   const Word magnitude_bits = infinity | (least_normal - 1);
-  const Mask unusual = lanes & lanes_where([&](int lane) { return (words[lane] & magnitude_bits) - least_normal >= infinity - least_normal; });
+  const Mask unusual = lanes & lanes_where([&](int lane) {
+                         return (words[lane] & magnitude_bits) - least_normal >= infinity - least_normal;
+                       });
   for (const int lane : Lanes{unusual}) {
     const Word magnitude = words[lane] & magnitude_bits;
     counter(warp, instruction, (magnitude != 0) + (magnitude >= infinity) + (magnitude > infinity)) = 1;
@@ -37,8 +39,8 @@ void feed_classes(Warp& warp, const Instruction& instruction, Mask lanes, Word l
 void feed_launch(Launch& launch) {
   launch.visits.assign(launch.program.code.size(), 0);
   auto feature = static_cast<uint32_t>(launch.program.code.size() * kFeaturesPerInstruction);
-  for (const uint64_t extent : {uint64_t{launch.grid.x}, uint64_t{launch.grid.y}, uint64_t{launch.grid.z}, launch.block.count(),
-                                launch.dynamic_shared_bytes}) {
+  for (const uint64_t extent : {uint64_t{launch.grid.x}, uint64_t{launch.grid.y}, uint64_t{launch.grid.z},
+                                launch.block.count(), launch.dynamic_shared_bytes}) {
     counter(launch, feature + static_cast<uint32_t>(std::bit_width(extent))) = 1;
     feature += 33;
   }
@@ -53,7 +55,8 @@ void feed_branch(const Warp& warp, const Instruction& instruction, Mask active, 
 void feed_result(Warp& warp, const Instruction& instruction, Mask lanes) {
   switch (instruction.result_format) {
     case Format::Float32: return feed_classes<uint32_t>(warp, instruction, lanes, 1U << 23, 0xffU << 23);
-    case Format::Float64: return feed_classes<uint64_t>(warp, instruction, lanes, uint64_t{1} << 52, uint64_t{0x7ff} << 52);
+    case Format::Float64:
+      return feed_classes<uint64_t>(warp, instruction, lanes, uint64_t{1} << 52, uint64_t{0x7ff} << 52);
     case Format::Float16:
     case Format::Float16x2: return feed_classes<uint32_t>(warp, instruction, lanes, 0x400, 0x7c00);
     case Format::BFloat16:
@@ -68,8 +71,8 @@ void feed_result(Warp& warp, const Instruction& instruction, Mask lanes) {
   if (compared == nullptr || launch.visits[pc] == kComparedVisits) return;
   ++launch.visits[pc];
   const int lane = first_lane(lanes);
-  compared(launch.program.feedback_base + pc, warp.bits(instruction.input(0), lane), warp.bits(instruction.input(1), lane),
-           launch.program.banks[instruction.input(0)] == Bank::Wide ? 8 : 4);
+  compared(launch.program.feedback_base + pc, warp.bits(instruction.input(0), lane),
+           warp.bits(instruction.input(1), lane), launch.program.banks[instruction.input(0)] == Bank::Wide ? 8 : 4);
 }
 
 }  // namespace warpcheck::emulator

@@ -102,7 +102,8 @@ bool orders_conflict(Order read, Order write) {
   const ThreadId other{launch.started[turn].index, earlier.thread & kThreadMask};
   const char* missing = "Nothing orders two blocks of one launch";
   if (turn == warp.block->turn) {
-    missing = other.thread / kLanes == warp.index ? "No __syncwarp() lies between them" : "No __syncthreads() lies between them";
+    missing = other.thread / kLanes == warp.index ? "No __syncwarp() lies between them"
+                                                  : "No __syncthreads() lies between them";
   }
   // Either access may come first, so the finding is placed at the write, or at the later line of two writes.
   const ptx::SourceLine here = user_instruction(warp, instruction, lane).source;
@@ -110,8 +111,9 @@ bool orders_conflict(Order read, Order write) {
   const bool place_here = there.in_library || *earlier_verb == 'r' || (*verb == 'w' && here.line >= there.line);
   throw Stopped{fault_at(
       launch.program, place_here ? here : there, FaultKind::Race,
-      fmt::format("A race on {}: {} {} it at {}, and {} {} it at {}. {}.\nIn {}.", access.region->describe(access.offsets[lane]),
-                  describe_thread(other, launch.grid, launch.block), earlier_verb, describe_line(launch.program, there),
+      fmt::format("A race on {}: {} {} it at {}, and {} {} it at {}. {}.\nIn {}.",
+                  access.region->describe(access.offsets[lane]), describe_thread(other, launch.grid, launch.block),
+                  earlier_verb, describe_line(launch.program, there),
                   describe_thread({warp.block->index, warp.thread(lane)}, launch.grid, launch.block), verb,
                   describe_line(launch.program, here), missing, launch.program.name))};
 }
@@ -165,7 +167,8 @@ void check_read(Warp& warp, const Instruction& instruction, const Access& access
     for (const int lane : Lanes{access.mask}) {
       const Stamp* write = &history.writes[access.offsets[lane] >> history.shift];
       for (uint32_t i = 0; i < span; ++i, ++write) {
-        if (!view.sees(*write, lane) && write->repeated == 0 && orders_conflict(Order(stamp.order), Order(write->order))) {
+        if (!view.sees(*write, lane) && write->repeated == 0 &&
+            orders_conflict(Order(stamp.order), Order(write->order))) {
           report(warp, instruction, access, lane, "read", *write, "wrote");
         }
       }

@@ -14,7 +14,8 @@ namespace {
 // Past this many, a new NaN or Inf shares the latest birth at its instruction, so that memory stays bounded.
 constexpr size_t kMaxBirths = 1 << 20;
 
-uint32_t record(Warp& warp, const Instruction& instruction, int lane, double result, std::vector<double> operands, uint32_t parent) {
+uint32_t record(Warp& warp, const Instruction& instruction, int lane, double result, std::vector<double> operands,
+                uint32_t parent) {
   const Program& program = warp.launch->program;
   std::deque<Birth>& births = warp.launch->device.births;
   const uint32_t pc = program.pc_of(user_instruction(warp, instruction, lane));
@@ -54,14 +55,14 @@ std::string cause_of(const Birth& birth) {
 std::string describe(const Birth& birth) {
   std::string operands;
   for (const double operand : birth.operands) operands += (operands.empty() ? " of " : ", ") + spell(operand);
-  return fmt::format("at {} as {} ({}{})", describe_line(*birth.program, birth.program->code[birth.pc].source), cause_of(birth),
-                     birth.opcode, operands);
+  return fmt::format("at {} as {} ({}{})", describe_line(*birth.program, birth.program->code[birth.pc].source),
+                     cause_of(birth), birth.opcode, operands);
 }
 
 }  // namespace
 
-uint32_t birth_of(Warp& warp, const Instruction& instruction, int lane, double result, const std::vector<double>& operands,
-                  const std::vector<uint32_t>& births) {
+uint32_t birth_of(Warp& warp, const Instruction& instruction, int lane, double result,
+                  const std::vector<double>& operands, const std::vector<uint32_t>& births) {
   if (std::isfinite(result)) return 0;
   uint32_t parent = 0;
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -102,7 +103,8 @@ void run_traced(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void trace_load(Warp& warp, const Access& access, uint32_t skip, Slot target) {
   const std::vector<uint32_t>& births = access.region->births;
-  for (const int lane : Lanes{access.mask}) warp.birth(target, lane) = births.empty() ? 0 : births[access.offsets[lane] + skip];
+  for (const int lane : Lanes{access.mask})
+    warp.birth(target, lane) = births.empty() ? 0 : births[access.offsets[lane] + skip];
 }
 
 void trace_store(Warp& warp, const Access& access, uint32_t skip, uint32_t bytes, Slot source) {
@@ -113,7 +115,8 @@ void trace_store(Warp& warp, const Access& access, uint32_t skip, uint32_t bytes
   }
 }
 
-void trace_update(Warp& warp, const Instruction& instruction, const Access& access, int lane, uint64_t before, uint64_t after) {
+void trace_update(Warp& warp, const Instruction& instruction, const Access& access, int lane, uint64_t before,
+                  uint64_t after) {
   std::vector<uint32_t>& births = access.region->births;
   births.resize(access.region->size);
   const Slot operand = instruction.input(instruction.input_count() - 1);
@@ -121,7 +124,8 @@ void trace_update(Warp& warp, const Instruction& instruction, const Access& acce
   const Format format = instruction.result_format;
   uint32_t birth = after == before ? old_birth : warp.birth(operand, lane);
   if (format != Format::Bits) {
-    birth = birth_of(warp, instruction, lane, value_in(format, after), {value_in(format, before), value_in(format, warp.bits(operand, lane))},
+    birth = birth_of(warp, instruction, lane, value_in(format, after),
+                     {value_in(format, before), value_in(format, warp.bits(operand, lane))},
                      {old_birth, warp.birth(operand, lane)});
   }
   std::fill_n(births.begin() + access.offsets[lane], access.bytes, birth);
@@ -131,7 +135,8 @@ void trace_update(Warp& warp, const Instruction& instruction, const Access& acce
 std::optional<Fault> explain_birth(const Device& device, uint32_t birth) {
   if (birth == 0 || birth > device.births.size()) return std::nullopt;
   const Birth& last = device.births[birth - 1];
-  std::string story = fmt::format("The {} was born in {} {}", std::isnan(last.result) ? "NaN" : "Inf", last.program->name, describe(last));
+  std::string story = fmt::format("The {} was born in {} {}", std::isnan(last.result) ? "NaN" : "Inf",
+                                  last.program->name, describe(last));
   if (last.parent != 0) story += "; the Inf " + describe(device.births[last.parent - 1]);
   return fault_at(*last.program, last.program->code[last.pc].source, {}, story + '.');
 }

@@ -13,7 +13,8 @@ namespace warpcheck::emulator {
 using OperandKind = ptx::Operand::Kind;
 using StatementKind = ptx::Statement::Kind;
 
-Decoder::Decoder(Linker& linker, FunctionCode& function) : linker_(linker), function_(function), scopes_(linker, function) {}
+Decoder::Decoder(Linker& linker, FunctionCode& function)
+    : linker_(linker), function_(function), scopes_(linker, function) {}
 
 void Decoder::decode_function() {
   static const ptx::Statement edge = [] {
@@ -31,7 +32,8 @@ void Decoder::decode_function() {
       case StatementKind::Open: scopes_.open(i + 1); break;
       case StatementKind::Close: scopes_.close(); break;
       case StatementKind::Label:
-        if (const auto label = find(statement_->text); label && label->kind == Symbol::Kind::Label) place_label(label->slot);
+        if (const auto label = find(statement_->text); label && label->kind == Symbol::Kind::Label)
+          place_label(label->slot);
         break;
       case StatementKind::Declaration:
         for (const ptx::Variable& variable : statement_->variables) scopes_.declare(variable);
@@ -155,7 +157,8 @@ Slot Decoder::source(const ptx::Operand& operand, const Type& type) {
     return constant(type, linker_.global_address(operand.name));
   }
   if (found->kind == Symbol::Kind::Memory) return constant(type, address_of(*found, false) + operand.bits);
-  if (found->kind != Symbol::Kind::Register || operand.bits != 0) unsupported(fmt::format("the operand '{}'", operand.name));
+  if (found->kind != Symbol::Kind::Register || operand.bits != 0)
+    unsupported(fmt::format("the operand '{}'", operand.name));
   const Slot slot = fit(found->slot, type);
   if (!operand.negated) return slot;
   const Slot negated = temporary(kPred);
@@ -202,7 +205,8 @@ Address Decoder::address(size_t index, Space space) {
   uint64_t base = 0;
   if (!place.name.empty()) {
     const std::optional<Symbol> found = find(place.name);
-    if (found && found->kind == Symbol::Kind::Register) return {fit(found->slot, width), static_cast<int64_t>(place.bits)};
+    if (found && found->kind == Symbol::Kind::Register)
+      return {fit(found->slot, width), static_cast<int64_t>(place.bits)};
     base = address_of(symbol(place.name, Symbol::Kind::Memory), space == Space::Generic);
   }
   return {constant(width, 0), static_cast<int64_t>(base + place.bits)};
@@ -234,7 +238,8 @@ Instruction& Decoder::emit_flow(Flow flow, const std::vector<Slot>& inputs) {
 }
 
 void Decoder::emit_unsupported(const std::string& why) {
-  const uint32_t text = message(fmt::format("The emulator does not support {}{}.", statement_->text, why.empty() ? "" : ": " + why));
+  const uint32_t text =
+      message(fmt::format("The emulator does not support {}{}.", statement_->text, why.empty() ? "" : ": " + why));
   emit(glue::report_unsupported, {}, {}).detail = text;
 }
 

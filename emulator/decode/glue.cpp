@@ -13,7 +13,9 @@ void begin_function(Warp& warp, const Instruction& instruction, Mask lanes) {
     const Slot slot = instruction.output(i);
     switch (program.banks[slot]) {
       case Bank::Predicate: warp.predicate(slot) &= ~lanes; break;
-      case Bank::Narrow: blend(warp.lanes<uint32_t>(slot), reinterpret_cast<const uint32_t*>(kZeros.data()), lanes); break;
+      case Bank::Narrow:
+        blend(warp.lanes<uint32_t>(slot), reinterpret_cast<const uint32_t*>(kZeros.data()), lanes);
+        break;
       case Bank::Wide: blend(warp.lanes<uint64_t>(slot), kZeros.data(), lanes); break;
     }
     const Instruction& use = program.code[program.unset_uses[instruction.detail + i]];

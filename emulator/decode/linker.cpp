@@ -28,7 +28,8 @@ std::string last_component(const std::string& symbol) {
 // "void ns::kernel<true>(float*)" becomes "ns::kernel<true>", or "ns::kernel<...>" if that is long.
 std::string short_name(const std::string& symbol) {
   std::string name = demangle(symbol);
-  for (size_t at; (at = name.find("(anonymous namespace)::")) != std::string::npos;) name.erase(at, name.find("::", at) + 2 - at);
+  for (size_t at; (at = name.find("(anonymous namespace)::")) != std::string::npos;)
+    name.erase(at, name.find("::", at) + 2 - at);
   if (name.starts_with("void ")) name.erase(0, 5);
   int depth = 0;
   for (size_t at = 0; at < name.size(); ++at) {
@@ -36,13 +37,17 @@ std::string short_name(const std::string& symbol) {
     if (depth == 0 && name[at] == '(') name.resize(at);
   }
   constexpr size_t kLongName = 64;
-  return name.size() > kLongName && name.find('<') != std::string::npos ? name.substr(0, name.find('<')) + "<...>" : name;
+  return name.size() > kLongName && name.find('<') != std::string::npos ? name.substr(0, name.find('<')) + "<...>"
+                                                                        : name;
 }
 
 }  // namespace
 
 Linker::Linker(const ptx::Module& module, const InstructionSet& instructions, AddressOf address_of)
-    : module_(module), instructions_(instructions), address_of_(std::move(address_of)), program_(std::make_unique<Program>()) {
+    : module_(module),
+      instructions_(instructions),
+      address_of_(std::move(address_of)),
+      program_(std::make_unique<Program>()) {
   program_->module = &module;
   program_->shared = {{"", 0, 0}, {"reserved", 0, 0}};
   constant(Bank::Predicate, 1);
@@ -57,7 +62,8 @@ std::unique_ptr<Program> Linker::link(const ptx::Function& kernel) {
   if (entry.frame_end > kMaxFrameBytes) throw Unsupported("a thread needs more than 512 KiB of local memory");
   program_->entry = entry.start;
   program_->frame_bytes = entry.frame_end;
-  for (const auto& [caller, label] : return_sites_) program_->return_sites.push_back(caller->start + caller->labels[label]);
+  for (const auto& [caller, label] : return_sites_)
+    program_->return_sites.push_back(caller->start + caller->labels[label]);
   assign_slots();
   return std::move(program_);
 }
@@ -165,7 +171,8 @@ void Linker::place(FunctionCode& function) {
     function.frame_end += round_up(program_->locals[local].bytes, 8);
   }
   for (Instruction& instruction : function.code) {
-    if (instruction.flow == Flow::Branch && !instruction.calls) instruction.detail = function.labels[instruction.detail];
+    if (instruction.flow == Flow::Branch && !instruction.calls)
+      instruction.detail = function.labels[instruction.detail];
   }
   places_.resize(registers_.size());
   const std::vector<UnsetRegister> unset = allocate_registers(function, registers_, places_);

@@ -41,7 +41,15 @@ inline constexpr Type kF32{"f32", Type::Kind::Float, 32, Format::Float32};
 inline constexpr Type kF64{"f64", Type::Kind::Float, 64, Format::Float64};
 
 inline constexpr Type kAllTypes[] = {
-    kPred, kU16, kU32, kU64, kS16, kS32, kS64, kF32, kF64,
+    kPred,
+    kU16,
+    kU32,
+    kU64,
+    kS16,
+    kS32,
+    kS64,
+    kF32,
+    kF64,
     {"u8", Type::Kind::Unsigned, 8},
     {"s8", Type::Kind::Signed, 8},
     {"b8", Type::Kind::Bits, 8},

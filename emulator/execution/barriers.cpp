@@ -31,7 +31,9 @@ void release_if_complete(Launch& launch, Block& block, uint32_t number) {
   Barrier& barrier = block.barriers[number];
   const bool everyone = barrier.arrived >= block.alive && !barrier.has_passers;
   if (barrier.arrived == 0) return;
-  if (barrier.expected == 0 ? !everyone : !everyone && barrier.arrived + absent_threads(block, barrier) < barrier.expected) return;
+  if (barrier.expected == 0 ? !everyone
+                            : !everyone && barrier.arrived + absent_threads(block, barrier) < barrier.expected)
+    return;
   if (everyone) note_block_sync(launch.device, block);
   for (const int index : Lanes{barrier.warps}) {
     Warp& warp = block.warps[index];
@@ -55,11 +57,14 @@ void check_same_barrier(const Warp& warp, const Instruction& instruction, Mask l
   // The finding is placed at the earlier line, whichever thread came first.
   const ptx::SourceLine here = user_instruction(warp, instruction, first_lane(lanes)).source;
   const ptx::SourceLine there = barrier.first->source;
-  const auto thread = [&](uint32_t index) { return describe_thread({warp.block->index, index}, launch.grid, launch.block); };
-  throw Stopped{fault_at(launch.program, there.in_library || here.line < there.line ? here : there, FaultKind::BarrierDivergence,
-                         fmt::format("Threads of one block wait at different barriers: {} at {}, and {} at {}.\nIn {}.",
-                                     thread(barrier.first_thread), describe_line(launch.program, there),
-                                     thread(warp.thread(first_lane(lanes))), describe_line(launch.program, here), launch.program.name))};
+  const auto thread = [&](uint32_t index) {
+    return describe_thread({warp.block->index, index}, launch.grid, launch.block);
+  };
+  throw Stopped{fault_at(
+      launch.program, there.in_library || here.line < there.line ? here : there, FaultKind::BarrierDivergence,
+      fmt::format("Threads of one block wait at different barriers: {} at {}, and {} at {}.\nIn {}.",
+                  thread(barrier.first_thread), describe_line(launch.program, there),
+                  thread(warp.thread(first_lane(lanes))), describe_line(launch.program, here), launch.program.name))};
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ void copy_lanes(Warp& warp, Slot to, Slot from, Mask lanes) {
 }
 
 bool same_kind(const Instruction& a, const Instruction& b) {
-  return &a == &b || (a.run == b.run && a.detail == b.detail && a.operands.size() == b.operands.size() && a.operands.size() <= kMaxMeetingOperands);
+  return &a == &b || (a.run == b.run && a.detail == b.detail && a.operands.size() == b.operands.size() &&
+                      a.operands.size() <= kMaxMeetingOperands);
 }
 
 // Groups at different instructions keep their operands in different registers. Each group's inputs are moved to the
@@ -51,12 +52,14 @@ void run_across(Warp& warp, const Instruction& host, const std::vector<Group>& g
   const Program& program = warp.launch->program;
   const auto count = static_cast<uint32_t>(host.operands.size());
   const auto spare = [&](uint32_t set, uint32_t operand) {
-    return program.spare_slots[static_cast<size_t>(program.banks[host.operands[operand]])][set * kMaxMeetingOperands + operand];
+    return program
+        .spare_slots[static_cast<size_t>(program.banks[host.operands[operand]])][set * kMaxMeetingOperands + operand];
   };
   Mask guest_lanes = 0;
   for (const Group& guest : guests) {
     guest_lanes |= guest.lanes;
-    for (uint32_t i = host.output_count; i < count; ++i) copy_lanes(warp, spare(0, i), program.code[guest.pc].operands[i], guest.lanes);
+    for (uint32_t i = host.output_count; i < count; ++i)
+      copy_lanes(warp, spare(0, i), program.code[guest.pc].operands[i], guest.lanes);
   }
   for (uint32_t i = 0; i < count; ++i) copy_lanes(warp, spare(1, i), host.operands[i], guest_lanes);
   for (uint32_t i = host.output_count; i < count; ++i) copy_lanes(warp, host.operands[i], spare(0, i), guest_lanes);
@@ -64,13 +67,16 @@ void run_across(Warp& warp, const Instruction& host, const std::vector<Group>& g
   for (uint32_t i = 0; i < host.output_count; ++i) copy_lanes(warp, spare(0, i), host.operands[i], guest_lanes);
   for (uint32_t i = 0; i < count; ++i) copy_lanes(warp, host.operands[i], spare(1, i), guest_lanes);
   for (const Group& guest : guests) {
-    for (uint32_t i = 0; i < host.output_count; ++i) copy_lanes(warp, program.code[guest.pc].operands[i], spare(0, i), guest.lanes);
+    for (uint32_t i = 0; i < host.output_count; ++i)
+      copy_lanes(warp, program.code[guest.pc].operands[i], spare(0, i), guest.lanes);
   }
 }
 
 bool meet_at(Warp& warp, uint32_t pc) {
   const std::vector<Instruction>& code = warp.launch->program.code;
-  const auto joins = [&](const Group& group) { return group.state == Group::State::AtCollective && same_kind(code[pc], code[group.pc]); };
+  const auto joins = [&](const Group& group) {
+    return group.state == Group::State::AtCollective && same_kind(code[pc], code[group.pc]);
+  };
   MemberMasks members{};
   Mask present = 0;
   for (const Group& group : warp.groups) {
@@ -111,7 +117,8 @@ Mask run_collective(Warp& warp, const Instruction& instruction, Mask lanes) {
   if (outsiders != 0 && warp.launch->device.settings.checks) {
     const int lane = first_lane(outsiders);
     stop(warp, instruction, lane, FaultKind::BarrierDivergence,
-         fmt::format("Lane {} runs {} with the mask {:#010x}, which leaves it out.", lane, instruction.text, members[lane]));
+         fmt::format("Lane {} runs {} with the mask {:#010x}, which leaves it out.", lane, instruction.text,
+                     members[lane]));
   }
   const Mask complete = complete_sets(warp, members, lanes);
   if (complete == 0) return 0;

@@ -78,6 +78,10 @@ void start_block(Launch& launch, Block& block, uint64_t index) {
   for (size_t i = 0; i < program.shared.size(); ++i) {
     block.shared[i].reset(i == kDynamicShared ? launch.dynamic_shared_bytes : program.shared[i].bytes);
   }
+  // Cooperative groups counts on the system to clear its reserved bytes.
+  Region& reserved = block.shared[kReservedShared];
+  std::ranges::fill(reserved.storage, 0);
+  reserved.mark(0, reserved.size, kDefined);
   block.warp_count = (block.alive + kLanes - 1) / kLanes;
   block.warps.reserve(kLanes);  // an Origin may point at a warp's frames
   if (block.warps.size() < block.warp_count) block.warps.resize(block.warp_count);
@@ -93,7 +97,9 @@ void start_block(Launch& launch, Block& block, uint64_t index) {
   const Group* waiting = nullptr;
   for (uint32_t index = 0; index < block.warp_count; ++index) {
     for (const Group& group : block.warps[index].groups) {
-      if (waiting != nullptr && (waiting->state == Group::State::AtCollective || group.state != Group::State::AtCollective)) continue;
+      if (waiting != nullptr &&
+          (waiting->state == Group::State::AtCollective || group.state != Group::State::AtCollective))
+        continue;
       stuck = &block.warps[index];
       waiting = &group;
     }
@@ -104,8 +110,9 @@ void start_block(Launch& launch, Block& block, uint64_t index) {
   std::string what = "Deadlock: this barrier waits for threads that can never reach it.";
   if (waiting->state == Group::State::AtCollective) {
     const auto members = static_cast<Mask>(stuck->bits(instruction.operands.back(), lane));
-    what = fmt::format("Deadlock: {} has the mask {:#010x}, but the lanes {:#010x} wait elsewhere and can never reach it.",
-                       instruction.text, members, members & stuck->alive & ~waiting->lanes);
+    what =
+        fmt::format("Deadlock: {} has the mask {:#010x}, but the lanes {:#010x} wait elsewhere and can never reach it.",
+                    instruction.text, members, members & stuck->alive & ~waiting->lanes);
   }
   stop(*stuck, instruction, lane, launch.device.settings.checks ? FaultKind::BarrierDivergence : FaultKind::Hang, what);
 }
@@ -117,7 +124,8 @@ bool run_block(Launch& launch, Block& block) {
   for (uint32_t turn = 0; turn < block.warp_count; ++turn) warps[turn] = static_cast<uint8_t>(order[turn]);
   for (int yields = 0; block.alive != 0;) {
     Progress progress = Progress::None;
-    for (uint32_t turn = 0; turn < block.warp_count; ++turn) progress = std::max(progress, run_warp(block.warps[warps[turn]]));
+    for (uint32_t turn = 0; turn < block.warp_count; ++turn)
+      progress = std::max(progress, run_warp(block.warps[warps[turn]]));
     if (progress == Progress::None) report_deadlock(launch, block);
     if (progress == Progress::Yielded && ++yields == kYieldsBeforeSuspending) return false;
   }
@@ -155,7 +163,8 @@ class BlockQueue {
 
 void extend_deadline(Launch& launch) {
   const Device& device = launch.device;
-  if (device.executed >= device.settings.ration) throw Stopped{{FaultKind::OverRation, "it took more than its ration of work"}};
+  if (device.executed >= device.settings.ration)
+    throw Stopped{{FaultKind::OverRation, "it took more than its ration of work"}};
   launch.deadline = std::min(device.executed + device.settings.hang_budget, device.settings.ration);
 }
 

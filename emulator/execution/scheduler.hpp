@@ -12,7 +12,6 @@ namespace warpcheck::emulator {
 // A program's idle blocks, whose registers already hold its constants.
 struct BlockPool {
   std::vector<std::unique_ptr<Block>> blocks;
-  
 };
 
 // Throws Stopped at the first fault.

@@ -38,7 +38,8 @@ void observe_flow(Warp& warp, const Instruction& instruction, Mask active, Mask 
 
 [[noreturn, gnu::cold]] void cut_short(const Warp& warp, const Instruction& instruction, Mask lanes) {
   const Device& device = warp.launch->device;
-  if (device.executed >= device.settings.ration) throw Stopped{{FaultKind::OverRation, "it took more than its ration of work"}};
+  if (device.executed >= device.settings.ration)
+    throw Stopped{{FaultKind::OverRation, "it took more than its ration of work"}};
   stop(warp, instruction, first_lane(lanes), FaultKind::Hang,
        fmt::format("No block finished within {} warp instructions. {}", device.settings.hang_budget,
                    warp.polled ? "It waits for a value that no thread writes." : "This loop seems never to end."));

@@ -43,7 +43,9 @@ void commit_group(Warp& warp, const Instruction& /*instruction*/, Mask lanes) {
 void wait_for_groups(Warp& warp, const Instruction& instruction, Mask lanes) {
   for (PendingCopy& copy : warp.pending_copies) {
     Access due = copy.target;
-    due.mask &= lanes & lanes_where([&](int lane) { return warp.committed_groups[lane] - copy.group[lane] > instruction.detail; });
+    due.mask &= lanes & lanes_where([&](int lane) {
+                  return warp.committed_groups[lane] - copy.group[lane] > instruction.detail;
+                });
     if (due.mask == 0) continue;
     due.is_contiguous &= due.mask == kAllLanes;
     write_lanes(warp, *copy.instruction, due, copy.bytes.data());
@@ -57,16 +59,22 @@ void decode_copy(Decoder& d) {
   const bool has_policy = d.has("L2::cache_hint");
   const MemoryModifiers modifiers(d);
   const uint64_t bytes = d.immediate(2);
-  if (modifiers.space != Space::Shared || !d.take("global") || (bytes != 4 && bytes != 8 && bytes != 16)) Decoder::unsupported();
+  if (modifiers.space != Space::Shared || !d.take("global") || (bytes != 4 && bytes != 8 && bytes != 16))
+    Decoder::unsupported();
   Slot size = d.constant(kU32, bytes);
   if (d.operand_count() > (has_policy ? 4 : 3)) {
     const std::optional<Symbol> named = d.find(d.operand(3).name);
-    const bool is_predicate = named && named->kind == Symbol::Kind::Register && d.linker().bank_of(named->slot) == Bank::Predicate;
-    size = is_predicate ? compute(d, lanewise([](bool ignore, uint32_t all) { return ignore ? 0 : all; }), {d.source(3, kPred), size}) : d.source(3, kU32);
+    const bool is_predicate =
+        named && named->kind == Symbol::Kind::Register && d.linker().bank_of(named->slot) == Bank::Predicate;
+    size = is_predicate ? compute(d, lanewise([](bool ignore, uint32_t all) { return ignore ? 0 : all; }),
+                                  {d.source(3, kPred), size})
+                        : d.source(3, kU32);
   }
   const Address from = d.address(1, Space::Global);
-  const Slot source = compute(d, lanewise([](uint64_t a, uint64_t b) { return a + b; }), {from.slot, d.constant(kU64, from.offset)});
-  emit_memory(d, start_copy, modifiers, kU32, d.address(0, Space::Shared), {}, {source, size}).width = static_cast<uint8_t>(bytes);
+  const Slot source =
+      compute(d, lanewise([](uint64_t a, uint64_t b) { return a + b; }), {from.slot, d.constant(kU64, from.offset)});
+  emit_memory(d, start_copy, modifiers, kU32, d.address(0, Space::Shared), {}, {source, size}).width =
+      static_cast<uint8_t>(bytes);
 }
 
 void decode(Decoder& d) {

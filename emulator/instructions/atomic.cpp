@@ -39,7 +39,10 @@ uint64_t add_floats(Format format, uint64_t a, uint64_t b, bool in_global_memory
 uint64_t updated(const Instruction& instruction, uint64_t old, uint64_t b, uint64_t c, bool in_global_memory) {
   const uint64_t sign = (instruction.detail & kSignedFlag) != 0 ? uint64_t{1} << (8 * instruction.width - 1) : 0;
   switch (static_cast<Update>(instruction.detail & ~kSignedFlag)) {
-    case Update::Add: return instruction.result_format == Format::Bits ? old + b : add_floats(instruction.result_format, old, b, in_global_memory);
+    case Update::Add:
+      return instruction.result_format == Format::Bits
+                 ? old + b
+                 : add_floats(instruction.result_format, old, b, in_global_memory);
     case Update::Increment: return old >= b ? 0 : old + 1;
     case Update::Decrement: return old == 0 || old > b ? b : old - 1;
     case Update::Min: return std::min(old ^ sign, b ^ sign) ^ sign;
@@ -74,8 +77,9 @@ void update(Warp& warp, const Instruction& instruction, Mask lanes) {
       uint8_t* const place = access.region->data + access.offsets[lane];
       uint64_t old = 0;
       std::memcpy(&old, place, access.bytes);
-      const uint64_t value = width_mask & updated(instruction, old, warp.bits(instruction.input(1), lane) & width_mask,
-                                                  warp.bits(instruction.operands.back(), lane), access.region->space != Space::Shared);
+      const uint64_t value =
+          width_mask & updated(instruction, old, warp.bits(instruction.input(1), lane) & width_mask,
+                               warp.bits(instruction.operands.back(), lane), access.region->space != Space::Shared);
       std::memcpy(place, &value, access.bytes);
       if (!warp.births.empty()) trace_update(warp, instruction, access, lane, old, value);
       if (instruction.output_count != 0) warp.set_bits(instruction.output(), lane, old);
@@ -92,13 +96,15 @@ void decode_atomic(Decoder& d) {
   const int which = d.take_one_of({"add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"});
   const Type& type = d.type();
   const auto kind = static_cast<Update>(which);
-  if (which < 0 || type.bits < 16 || (type.is_float() && (kind != Update::Add || type.format == Format::Bits))) Decoder::unsupported();
+  if (which < 0 || type.bits < 16 || (type.is_float() && (kind != Update::Add || type.format == Format::Bits)))
+    Decoder::unsupported();
   modifiers.order = kind <= Update::Decrement ? Order::Accumulate : Order::Strong;
   const size_t first = d.opcode() == "atom" ? 1 : 0;
   std::vector<Slot> inputs{d.source(first + 1, type)};
   if (kind == Update::CompareAndSwap) inputs.push_back(d.source(first + 2, type));
   const Address address = d.address(first, modifiers.space);
-  Instruction& instruction = emit_memory(d, update, modifiers, type, address, first == 1 ? std::vector{d.target(0, type)} : std::vector<Slot>{}, inputs);
+  Instruction& instruction = emit_memory(d, update, modifiers, type, address,
+                                         first == 1 ? std::vector{d.target(0, type)} : std::vector<Slot>{}, inputs);
   instruction.detail = which | (type.is_signed() ? kSignedFlag : 0);
   instruction.result_format = type.format;
 }

@@ -27,13 +27,15 @@ void logic(Decoder& d) {
   if (d.type() == kPred) {
     emit(d, {combine_predicates<Logic>, &kPred, {&kPred, &kPred}}).taint = ForPredicates;
   } else {
-    for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a, T b) { return T(Logic{}(a, b)); })).taint = ForValues; });
+    for_unsigned(d,
+                 [&]<class T>(T) { emit(d, lanewise([](T a, T b) { return T(Logic{}(a, b)); })).taint = ForValues; });
   }
 }
 
 void invert(Decoder& d) {
   if (d.type() != kPred) return for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a) { return T(~a); })); });
-  emit(d, {combine_predicates<std::bit_xor<>>, &kPred, {&kPred, &kPred}}, d.target(0, kPred), {d.source(1, kPred), d.constant(kPred, 1)});
+  emit(d, {combine_predicates<std::bit_xor<>>, &kPred, {&kPred, &kPred}}, d.target(0, kPred),
+       {d.source(1, kPred), d.constant(kPred, 1)});
 }
 
 // A count beyond the width is clamped, where C++ leaves it undefined.
@@ -77,7 +79,7 @@ uint32_t find_top_bit(T value) {
 uint32_t find_nth_set(uint32_t mask, uint32_t base, int32_t offset) {
   if (offset == 0) return base < 32 && (mask >> base & 1) != 0 ? base : UINT32_MAX;
   int64_t remaining = std::abs(int64_t{offset});
-  for (uint32_t position = base; position < 32; position += offset > 0 ? 1 : UINT32_MAX) {
+  for (uint32_t position = base; position<32; position += offset> 0 ? 1 : UINT32_MAX) {
     if ((mask >> position & 1) != 0 && --remaining == 0) return position;
   }
   return UINT32_MAX;
@@ -107,8 +109,9 @@ void permute(Decoder& d) {
                                         0x3333'3222'3211'3210, 0x3210'2210'1110'0000, 0x3232'1010'3232'1010};
   Slot selector = d.source(3, kU32);
   if (const int mode = d.take_one_of({"f4e", "b4e", "rc8", "ecl", "ecr", "rc16"}); mode >= 0) {
-    selector = compute(d, lanewise([](uint32_t c, uint64_t table) { return static_cast<uint32_t>(table >> 16 * (c & 3)); }),
-                       {selector, d.constant(kU64, kModes[mode])});
+    selector =
+        compute(d, lanewise([](uint32_t c, uint64_t table) { return static_cast<uint32_t>(table >> 16 * (c & 3)); }),
+                {selector, d.constant(kU64, kModes[mode])});
   }
   emit(d, lanewise([](uint32_t a, uint32_t b, uint32_t c) { return permute_bytes(a, b, c); }), d.target(0, kU32),
        {d.source(1, kU32), d.source(2, kU32), selector})
@@ -117,16 +120,20 @@ void permute(Decoder& d) {
 
 // A count under .clamp or .wrap, in [0, 32].
 Slot limited_count(Decoder& d, size_t operand, bool clamps) {
-  return compute(d, clamps ? lanewise([](uint32_t n) { return n < 32 ? n : 32; }) : lanewise([](uint32_t n) { return n & 31; }), {d.source(operand, kU32)});
+  return compute(
+      d, clamps ? lanewise([](uint32_t n) { return n < 32 ? n : 32; }) : lanewise([](uint32_t n) { return n & 31; }),
+      {d.source(operand, kU32)});
 }
 
 bool take_clamp(Decoder& d) { return d.take_one_of({"clamp", "wrap"}) == 0; }
 
 void funnel_shift(Decoder& d) {
-  const Operation shift = d.take_one_of({"l", "r"}) == 0
-                              ? lanewise([](uint32_t a, uint32_t b, uint32_t n) { return shift_left(b, n) | shift_right(a, 32 - n); })
-                              : lanewise([](uint32_t a, uint32_t b, uint32_t n) { return shift_left(b, 32 - n) | shift_right(a, n); });
-  emit(d, shift, d.target(0, kU32), {d.source(1, kU32), d.source(2, kU32), limited_count(d, 3, take_clamp(d))}).taint = Taint::All;
+  const Operation shift =
+      d.take_one_of({"l", "r"}) == 0
+          ? lanewise([](uint32_t a, uint32_t b, uint32_t n) { return shift_left(b, n) | shift_right(a, 32 - n); })
+          : lanewise([](uint32_t a, uint32_t b, uint32_t n) { return shift_left(b, 32 - n) | shift_right(a, n); });
+  emit(d, shift, d.target(0, kU32), {d.source(1, kU32), d.source(2, kU32), limited_count(d, 3, take_clamp(d))}).taint =
+      Taint::All;
 }
 
 }  // namespace
@@ -136,11 +143,16 @@ void add_bit_instructions(InstructionSet& set) {
   set["or"] = logic<std::bit_or<>, Taint::TrueAbsorbs, Taint::All>;
   set["xor"] = logic<std::bit_xor<>, Taint::Any, Taint::Any>;
   set["not"] = invert;
-  set["cnot"] = [](Decoder& d) { for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a) { return T(a == 0); })); }); };
-  set["lop3"] = [](Decoder& d) {
-    emit(d, lanewise([](uint32_t a, uint32_t b, uint32_t c, uint32_t table) { return look_up_logic(a, b, c, table); })).taint = Taint::All;
+  set["cnot"] = [](Decoder& d) {
+    for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a) { return T(a == 0); })); });
   };
-  set["shl"] = [](Decoder& d) { for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a, uint32_t n) { return shift_left(a, n); })); }); };
+  set["lop3"] = [](Decoder& d) {
+    emit(d, lanewise([](uint32_t a, uint32_t b, uint32_t c, uint32_t table) { return look_up_logic(a, b, c, table); }))
+        .taint = Taint::All;
+  };
+  set["shl"] = [](Decoder& d) {
+    for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a, uint32_t n) { return shift_left(a, n); })); });
+  };
   set["shr"] = [](Decoder& d) {
     for_integers(d.type(), [&]<class T>(T) { emit(d, lanewise([](T a, uint32_t n) { return shift_right(a, n); })); });
   };
@@ -163,12 +175,16 @@ void add_bit_instructions(InstructionSet& set) {
   };
   set["bfind"] = [](Decoder& d) {
     for_words(d, d.type().is_signed(), [&]<class T>(T) {
-      emit(d, d.take("shiftamt") ? lane_by_lane([](T a) { return find_top_bit(a) == UINT32_MAX ? UINT32_MAX : kWidth<T> - 1 - find_top_bit(a); })
+      emit(d, d.take("shiftamt") ? lane_by_lane([](T a) {
+             return find_top_bit(a) == UINT32_MAX ? UINT32_MAX : kWidth<T> - 1 - find_top_bit(a);
+           })
                                  : lane_by_lane([](T a) { return find_top_bit(a); }));
     });
   };
   set["bfe"] = [](Decoder& d) {
-    for_words(d, d.type().is_signed(), [&]<class T>(T) { emit(d, lanewise([](T a, uint32_t at, uint32_t n) { return extract_field(a, at, n); })); });
+    for_words(d, d.type().is_signed(), [&]<class T>(T) {
+      emit(d, lanewise([](T a, uint32_t at, uint32_t n) { return extract_field(a, at, n); }));
+    });
   };
   set["bfi"] = [](Decoder& d) {
     for_one_of<uint32_t, uint64_t>(d.type(), false, [&]<class T>(T) {
@@ -182,10 +198,14 @@ void add_bit_instructions(InstructionSet& set) {
   };
   set["szext"] = [](Decoder& d) {
     for_one_of<uint32_t, int32_t>(d.type(), d.type().is_signed(), [&]<class T>(T) {
-      emit(d, lanewise([](T a, uint32_t n) { return extract_field(a, 0, n); }), d.target(0, kU32), {d.source(1, kU32), limited_count(d, 2, take_clamp(d))});
+      emit(d, lanewise([](T a, uint32_t n) { return extract_field(a, 0, n); }), d.target(0, kU32),
+           {d.source(1, kU32), limited_count(d, 2, take_clamp(d))});
     });
   };
-  set["fns"] = [](Decoder& d) { emit(d, lane_by_lane([](uint32_t mask, uint32_t base, int32_t offset) { return find_nth_set(mask, base, offset); })); };
+  set["fns"] = [](Decoder& d) {
+    emit(d,
+         lane_by_lane([](uint32_t mask, uint32_t base, int32_t offset) { return find_nth_set(mask, base, offset); }));
+  };
 }
 
 }  // namespace warpcheck::emulator

@@ -16,15 +16,15 @@ struct Comparison {
 };
 
 constexpr Comparison kComparisons[] = {
-    {"eq", Relation::Equal, false, false},        {"ne", Relation::LessOrGreater, false, false},
-    {"lt", Relation::Less, false, false},         {"le", Relation::LessOrEqual, false, false},
-    {"gt", Relation::Less, true, false},          {"ge", Relation::LessOrEqual, true, false},
-    {"lo", Relation::Less, false, false},         {"ls", Relation::LessOrEqual, false, false},
-    {"hi", Relation::Less, true, false},          {"hs", Relation::LessOrEqual, true, false},
+    {"eq", Relation::Equal, false, false},         {"ne", Relation::LessOrGreater, false, false},
+    {"lt", Relation::Less, false, false},          {"le", Relation::LessOrEqual, false, false},
+    {"gt", Relation::Less, true, false},           {"ge", Relation::LessOrEqual, true, false},
+    {"lo", Relation::Less, false, false},          {"ls", Relation::LessOrEqual, false, false},
+    {"hi", Relation::Less, true, false},           {"hs", Relation::LessOrEqual, true, false},
     {"equ", Relation::LessOrGreater, false, true}, {"neu", Relation::Equal, false, true},
-    {"ltu", Relation::LessOrEqual, true, true},   {"leu", Relation::Less, true, true},
-    {"gtu", Relation::LessOrEqual, false, true},  {"geu", Relation::Less, false, true},
-    {"num", Relation::Ordered, false, false},     {"nan", Relation::Ordered, false, true},
+    {"ltu", Relation::LessOrEqual, true, true},    {"leu", Relation::Less, true, true},
+    {"gtu", Relation::LessOrEqual, false, true},   {"geu", Relation::Less, false, true},
+    {"num", Relation::Ordered, false, false},      {"nan", Relation::Ordered, false, true},
 };
 
 template <class T>
@@ -43,7 +43,8 @@ Operation relation_of(Relation relation) {
 // The modifiers and sources of a setp or a set.
 class Test {
  public:
-  Test(Decoder& d, const Type& type) : d_(d), type_(type), flushes_(d.take("ftz")), logic_(d.take_one_of({"and", "or", "xor"})) {
+  Test(Decoder& d, const Type& type)
+      : d_(d), type_(type), flushes_(d.take("ftz")), logic_(d.take_one_of({"and", "or", "xor"})) {
     for (const Comparison& comparison : kComparisons) {
       if (comparison_ == nullptr && d.take(comparison.name)) comparison_ = &comparison;
     }
@@ -66,8 +67,10 @@ class Test {
     } else {
       for_integers(type_, compare);
     }
-    if (logic_ == 0) emit(d_, lanewise([](bool p, bool c) { return p && c; }), target, {target, other_}).taint = Taint::ZeroAbsorbs;
-    if (logic_ == 1) emit(d_, lanewise([](bool p, bool c) { return p || c; }), target, {target, other_}).taint = Taint::TrueAbsorbs;
+    if (logic_ == 0)
+      emit(d_, lanewise([](bool p, bool c) { return p && c; }), target, {target, other_}).taint = Taint::ZeroAbsorbs;
+    if (logic_ == 1)
+      emit(d_, lanewise([](bool p, bool c) { return p || c; }), target, {target, other_}).taint = Taint::TrueAbsorbs;
     if (logic_ == 2) emit(d_, lanewise([](bool p, bool c) { return p != c; }), target, {target, other_});
   }
 
@@ -98,7 +101,8 @@ void select(Decoder& d, const Type& type, Slot target, Slot a, Slot b, Slot cond
 void set_predicate(Decoder& d) {
   Test test(d, d.type());
   const std::vector<Slot> targets = d.targets(0, kPred);
-  for (size_t i = 0; i < targets.size(); ++i) test.emit_into(targets[i], i == 1 && d.type().is_packed(), i == 1 && !d.type().is_packed());
+  for (size_t i = 0; i < targets.size(); ++i)
+    test.emit_into(targets[i], i == 1 && d.type().is_packed(), i == 1 && !d.type().is_packed());
 }
 
 // True is 1.0 for a float result, and all ones for an integer.
@@ -121,7 +125,9 @@ void set_value(Decoder& d) {
 void select_by_sign(Decoder& d) {
   Slot sign = d.source(3, d.type(1));
   if (d.take("ftz")) sign = flushed(d, sign);
-  const Slot holds = compute(d, d.type(1) == kF32 ? lanewise([](float c) { return c >= 0; }) : lanewise([](int32_t c) { return c >= 0; }), {sign});
+  const Slot holds = compute(
+      d, d.type(1) == kF32 ? lanewise([](float c) { return c >= 0; }) : lanewise([](int32_t c) { return c >= 0; }),
+      {sign});
   select(d, d.type(), d.target(0, d.type()), d.source(1, d.type()), d.source(2, d.type()), holds);
 }
 

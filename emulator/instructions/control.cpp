@@ -72,16 +72,19 @@ bool fits(Decoder& d, const CallSite& site, const ptx::Function& callee) {
   const auto same = [&](uint32_t local, const ptx::Variable& variable) {
     return variable.space == Space::Param && variable.bytes == d.linker().program().locals[local].bytes;
   };
-  return std::ranges::equal(site.results, callee.results, same) && std::ranges::equal(site.arguments, callee.parameters, same);
+  return std::ranges::equal(site.results, callee.results, same) &&
+         std::ranges::equal(site.arguments, callee.parameters, same);
 }
 
 void call_function(Decoder& d, const CallSite& site, const ptx::Function& source) {
   if (source.is_kernel || !fits(d, site, source)) Decoder::unsupported("its arguments");
   const FunctionCode& callee = d.linker().function(source);
   d.function().callees.push_back(&callee);
-  for (size_t i = 0; i < site.arguments.size(); ++i) emit_pass(d, callee.locals[site.results.size() + i], site.arguments[i]);
+  for (size_t i = 0; i < site.arguments.size(); ++i)
+    emit_pass(d, callee.locals[site.results.size() + i], site.arguments[i]);
   const uint32_t back = d.new_label();
-  emit(d, lanewise([](uint32_t a) { return a; }), callee.return_slot, {d.constant(kU32, d.linker().return_site(d.function(), back))});
+  emit(d, lanewise([](uint32_t a) { return a; }), callee.return_slot,
+       {d.constant(kU32, d.linker().return_site(d.function(), back))});
   Instruction& jump = d.emit_flow(Flow::Branch);
   jump.calls = true;
   jump.detail = callee.start;
@@ -96,7 +99,9 @@ void call_system(Decoder& d, const CallSite& site, const std::string& name) {
   }
   MemoryModifiers local(d);
   local.space = Space::Local;
-  const auto address = [&](uint32_t index) { return Address{d.constant(kU64, 0), static_cast<int64_t>(variable_address(index))}; };
+  const auto address = [&](uint32_t index) {
+    return Address{d.constant(kU64, 0), static_cast<int64_t>(variable_address(index))};
+  };
   std::vector<Slot> arguments;
   for (uint32_t i = 0; i < call.argument_count; ++i) {
     arguments.push_back(d.temporary(kU64));

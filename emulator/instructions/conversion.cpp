@@ -12,7 +12,11 @@ namespace {
 constexpr const SmallFormat* kFormats[] = {&kHalf, &kBFloat16, &kTf32, &kE4M3, &kE5M2};
 
 uint32_t format_index(const Type& type) {
-  return type.name.starts_with("f16") ? 0 : type.name.starts_with("bf16") ? 1 : type.name == "tf32" ? 2 : type.name == "e4m3x2" ? 3 : 4;
+  return type.name.starts_with("f16")    ? 0
+         : type.name.starts_with("bf16") ? 1
+         : type.name == "tf32"           ? 2
+         : type.name == "e4m3x2"         ? 3
+                                         : 4;
 }
 
 template <class Define>
@@ -38,7 +42,8 @@ void for_word_of(const Type& from, Define define) {
 Slot clamp_integer(Decoder& d, const Type& to, const Type& from, Slot value) {
   const uint64_t greatest = UINT64_MAX >> (64 - to.bits + (to.is_signed() ? 1 : 0));
   for_word_of(from, [&]<class T>(T) {
-    const Operation clamp = lane_by_lane([](T a, int64_t lo, uint64_t hi) { return static_cast<uint64_t>(std::clamp<__int128_t>(a, lo, hi)); });
+    const Operation clamp = lane_by_lane(
+        [](T a, int64_t lo, uint64_t hi) { return static_cast<uint64_t>(std::clamp<__int128_t>(a, lo, hi)); });
     value = compute(d, clamp, {value, d.constant(kU64, to.is_signed() ? ~greatest : 0), d.constant(kU64, greatest)});
   });
   return value;
@@ -88,7 +93,9 @@ void integer_from_float(Decoder& d, const Type& to, const Type& from) {
   d.take("sat");
   d.take("ftz");
   for_any_integer(to, [&]<class To>(To) {
-    emit(d, from == kF64 ? lane_by_lane([](double a) { return to_integer<To>(a); }) : lane_by_lane([](float a) { return to_integer<To>(a); }),
+    emit(d, from == kF64 ? lane_by_lane([](double a) { return to_integer<To>(a); }) : lane_by_lane([](float a) {
+           return to_integer<To>(a);
+         }),
          d.target(0, to), {value});
   });
 }
@@ -106,7 +113,8 @@ void small_from_any(Decoder& d, const Type& to, const Type& from) {
   const Rounding rounding = d.take("rna") ? Rounding::NearestAway : take_rounding(d);
   const bool finite = d.take("satfinite");
   const int clamp = d.take_one_of({"sat", "relu"});
-  const bool is_common = from.is_float() && from != kF64 && to.is_half() && rounding == Rounding::Nearest && !finite && clamp < 0;
+  const bool is_common =
+      from.is_float() && from != kF64 && to.is_half() && rounding == Rounding::Nearest && !finite && clamp < 0;
   const Slot mode = d.constant(kU32, format_index(to) << 4 | static_cast<uint32_t>(rounding) << 1 | (finite ? 1 : 0));
   std::vector<Slot> parts;
   for (size_t operand = 1; operand <= (to.is_packed() ? 2 : 1); ++operand) {
@@ -117,27 +125,32 @@ void small_from_any(Decoder& d, const Type& to, const Type& from) {
       continue;
     }
     if (!from.is_float()) {
-      for_word_of(from, [&]<class T>(T) { value = compute(d, lane_by_lane([](T a) { return to_odd_double(a); }), {value}); });
+      for_word_of(from,
+                  [&]<class T>(T) { value = compute(d, lane_by_lane([](T a) { return to_odd_double(a); }), {value}); });
     } else if (from != kF64) {
       value = compute(d, lanewise([](float a) { return double{a}; }), {value});
     }
     if (clamp == 0) value = compute(d, lanewise([](double a) { return saturate(a); }), {value});
     if (clamp == 1) value = compute(d, lanewise([](double a) { return a <= 0 ? 0.0 : a; }), {value});
-    const Operation round = lane_by_lane([](double a, uint32_t how) { return narrow(a, *kFormats[how >> 4], Rounding(how >> 1 & 7), (how & 1) != 0); });
-    emit(d, round, parts.back(), {value, mode}).result_format = to.is_half() && !to.is_packed() ? to.format : Format::Bits;
+    const Operation round = lane_by_lane(
+        [](double a, uint32_t how) { return narrow(a, *kFormats[how >> 4], Rounding(how >> 1 & 7), (how & 1) != 0); });
+    emit(d, round, parts.back(), {value, mode}).result_format =
+        to.is_half() && !to.is_packed() ? to.format : Format::Bits;
   }
   d.take("ftz");
   // The first source goes to the upper part.
   if (to.name == "tf32") emit(d, lanewise([](uint32_t a) { return a << 13; }), d.target(0, to), parts);
   if (to.is_packed() && to.bits == 32) emit_packed(d, d.target(0, to), parts[1], parts[0]);
-  if (to.is_packed() && to.bits == 16) emit(d, lanewise([](uint32_t a, uint32_t b) { return a << 8 | b; }), d.target(0, to), parts);
+  if (to.is_packed() && to.bits == 16)
+    emit(d, lanewise([](uint32_t a, uint32_t b) { return a << 8 | b; }), d.target(0, to), parts);
 }
 
 void halves_from_float8(Decoder& d, const Type& to, const Type& from) {
   if (to.name != "f16x2") Decoder::unsupported("its type");
   d.take("rn");
   const Operation convert = lane_by_lane([](uint32_t a, uint32_t format) {
-    return nearest_half(widen(a & 0xff, *kFormats[format])) | nearest_half(widen(a >> 8 & 0xff, *kFormats[format])) << 16;
+    return nearest_half(widen(a & 0xff, *kFormats[format])) | nearest_half(widen(a >> 8 & 0xff, *kFormats[format]))
+                                                                  << 16;
   });
   emit(d, convert, d.target(0, to), {d.source(1, from), d.constant(kU32, format_index(from))});
 }
@@ -146,10 +159,15 @@ void float_from_any(Decoder& d, const Type& to, const Type& from) {
   for_floats(to, [&]<class To>(To) {
     if (from.is_float()) {
       const Slot value = float_source(d, from, 1);
-      return emit_float(d, from == kF64 ? lanewise([](double a) { return static_cast<To>(a); }) : lanewise([](float a) { return To{a}; }), {value});
+      return emit_float(d, from == kF64 ? lanewise([](double a) { return static_cast<To>(a); }) : lanewise([](float a) {
+                          return To{a};
+                        }),
+                        {value});
     }
     // The test for zero keeps its sign right when the compiler converts by subtracting and the rounding is downward.
-    for_word_of(from, [&]<class T>(T) { emit_float(d, lanewise([](T a) { return a == 0 ? To{0} : static_cast<To>(a); }), {whole_word(d, from)}); });
+    for_word_of(from, [&]<class T>(T) {
+      emit_float(d, lanewise([](T a) { return a == 0 ? To{0} : static_cast<To>(a); }), {whole_word(d, from)});
+    });
   });
 }
 

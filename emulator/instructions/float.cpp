@@ -24,7 +24,8 @@ void approximation(Decoder& d, const Operation& operation) {
 double upper_word(double value) {
   const auto bits = std::bit_cast<uint64_t>(value);
   if (std::isnan(value)) return std::bit_cast<double>(uint64_t{0x7fffffff} << 32);
-  return std::bit_cast<double>(bits & (std::fpclassify(value) == FP_SUBNORMAL ? uint64_t{1} << 63 : ~uint64_t{0} << 32));
+  return std::bit_cast<double>(bits &
+                               (std::fpclassify(value) == FP_SUBNORMAL ? uint64_t{1} << 63 : ~uint64_t{0} << 32));
 }
 
 void divide(Decoder& d) {
@@ -43,7 +44,8 @@ void reciprocal(Decoder& d) {
 }
 
 void reciprocal_root(Decoder& d) {
-  if (d.type() == kF32) return approximation(d, lanewise([](float a) { return static_cast<float>(1 / std::sqrt(double{a})); }));
+  if (d.type() == kF32)
+    return approximation(d, lanewise([](float a) { return static_cast<float>(1 / std::sqrt(double{a})); }));
   d.take("approx");
   emit_float(d, d.has("ftz") ? lane_by_lane([](double a) { return upper_word(1 / std::sqrt(upper_word(a))); })
                              : lanewise([](double a) { return 1 / std::sqrt(a); }));
@@ -51,14 +53,16 @@ void reciprocal_root(Decoder& d) {
 
 void power_of_two(Decoder& d) {
   // A subnormal input gives 1 whether or not it is flushed.
-  approximation(d, d.take("ftz") ? lanewise([](float a) { return flush(exp2_approximation(a)); }) : lanewise([](float a) { return exp2_approximation(a); }));
+  approximation(d, d.take("ftz") ? lanewise([](float a) { return flush(exp2_approximation(a)); })
+                                 : lanewise([](float a) { return exp2_approximation(a); }));
 }
 
 template <bool IsMax>
 void extreme(Decoder& d) {
   for_floats(d.type(), [&]<class T>(T) {
     static constexpr auto pick = [](T a, T b) { return IsMax ? maximum(a, b) : minimum(a, b); };
-    emit_float(d, d.take("NaN") ? lanewise([](T a, T b) { return (a != a) | (b != b) ? a + b : pick(a, b); }) : lanewise([](T a, T b) { return pick(a, b); }));
+    emit_float(d, d.take("NaN") ? lanewise([](T a, T b) { return (a != a) | (b != b) ? a + b : pick(a, b); })
+                                : lanewise([](T a, T b) { return pick(a, b); }));
   });
 }
 
@@ -70,8 +74,8 @@ void test_class(Decoder& d) {
   if (test < 0) Decoder::unsupported();
   const Slot wanted = d.constant(kU32, kClasses[test]);
   for_floats(d.type(), [&]<class T>(T) {
-    emit(d, lanewise([](T a, uint32_t classes) { return (classes >> std::fpclassify(a) & 1) != 0; }), d.target(0, kPred),
-         {d.source(1, d.type()), wanted});
+    emit(d, lanewise([](T a, uint32_t classes) { return (classes >> std::fpclassify(a) & 1) != 0; }),
+         d.target(0, kPred), {d.source(1, d.type()), wanted});
   });
 }
 
@@ -110,10 +114,18 @@ void add_float_instructions(InstructionSet& set) {
     });
   };
   set["ex2"] = power_of_two;
-  set["lg2"] = [](Decoder& d) { approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::log2(double{a})); })); };
-  set["sin"] = [](Decoder& d) { approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::sin(double{a})); })); };
-  set["cos"] = [](Decoder& d) { approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::cos(double{a})); })); };
-  set["tanh"] = [](Decoder& d) { approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::tanh(double{a})); })); };
+  set["lg2"] = [](Decoder& d) {
+    approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::log2(double{a})); }));
+  };
+  set["sin"] = [](Decoder& d) {
+    approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::sin(double{a})); }));
+  };
+  set["cos"] = [](Decoder& d) {
+    approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::cos(double{a})); }));
+  };
+  set["tanh"] = [](Decoder& d) {
+    approximation(d, lane_by_lane([](float a) { return static_cast<float>(std::tanh(double{a})); }));
+  };
 }
 
 }  // namespace warpcheck::emulator

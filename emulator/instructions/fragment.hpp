@@ -13,7 +13,7 @@ namespace warpcheck::emulator {
 struct Fragment {
   enum class Matrix : uint8_t { A, B, C };
   Matrix matrix;
-  uint8_t rows;     // of B, these two are its columns and its rows
+  uint8_t rows;  // of B, these two are its columns and its rows
   uint8_t columns;
   uint8_t pack;
 

@@ -13,7 +13,8 @@ bool is_bfloat16(const Type& type) { return type.name.starts_with('b'); }
 
 Slot flush_half(Decoder& d, const Type& type, Slot value) {
   const Slot exponent = d.constant(kU32, is_bfloat16(type) ? 0x7f80 : 0x7c00);
-  return compute(d, lanewise([](uint32_t a, uint32_t field) { return (a & field) == 0 ? a & 0x8000 : a; }), {value, exponent});
+  return compute(d, lanewise([](uint32_t a, uint32_t field) { return (a & field) == 0 ? a & 0x8000 : a; }),
+                 {value, exponent});
 }
 
 // a * b + c rounded to odd, which a later rounding to fewer bits cannot tell from the exact value.
@@ -38,7 +39,8 @@ void emit_half(Decoder& d, const Operation& operation) {
   std::vector<Slot> halves;
   for (int half = 0; half < (type.is_packed() ? 2 : 1); ++half) {
     std::vector<Slot> inputs;
-    for (size_t i = 1; i < d.operand_count(); ++i) inputs.push_back(widened(d, type, d.source(i, type), half == 1, flushes));
+    for (size_t i = 1; i < d.operand_count(); ++i)
+      inputs.push_back(widened(d, type, d.source(i, type), half == 1, flushes));
     Slot value = compute(d, operation, inputs);
     if (clamp == 0) value = compute(d, lanewise([](float a) { return saturate(a); }), {value});
     if (clamp == 1) value = compute(d, lanewise([](float a) { return a <= 0 ? 0.0F : a; }), {value});
@@ -63,31 +65,42 @@ Slot widened(Decoder& d, const Type& type, Slot value, bool upper, bool flushes)
   if (upper) value = compute(d, lanewise([](uint32_t a) { return a >> 16; }), {value});
   if (flushes) value = flush_half(d, type, value);
   const Slot result = d.temporary(kF32);
-  emit(d, is_bfloat16(type) ? lanewise([](uint32_t a) { return widen_bfloat16(a); }) : lanewise([](uint32_t a) { return widen_half(a); }), result, {value})
+  emit(d, is_bfloat16(type) ? lanewise([](uint32_t a) { return widen_bfloat16(a); }) : lanewise([](uint32_t a) {
+         return widen_half(a);
+       }),
+       result, {value})
       .input_format = is_bfloat16(type) ? Format::BFloat16 : Format::Float16;
   return result;
 }
 
 void emit_narrowed(Decoder& d, const Type& type, Slot target, Slot value) {
-  emit(d, is_bfloat16(type) ? lanewise([](float a) { return nearest_bfloat16(a); }) : lanewise([](float a) { return nearest_half(a); }), target, {value})
+  emit(d, is_bfloat16(type) ? lanewise([](float a) { return nearest_bfloat16(a); }) : lanewise([](float a) {
+         return nearest_half(a);
+       }),
+       target, {value})
       .result_format = is_bfloat16(type) ? Format::BFloat16 : Format::Float16;
 }
 
 void emit_packed(Decoder& d, Slot target, Slot low, Slot high) {
-  emit(d, lanewise([](uint32_t a, uint32_t b) { return (a & 0xffff) | b << 16; }), target, {low, high}).taint = Taint::All;
+  emit(d, lanewise([](uint32_t a, uint32_t b) { return (a & 0xffff) | b << 16; }), target, {low, high}).taint =
+      Taint::All;
 }
 
 void add_half_instructions(InstructionSet& set) {
   set["add"] = [](Decoder& d) { emit_half(d, lanewise([](float a, float b) { return a + b; })); };
   set["sub"] = [](Decoder& d) { emit_half(d, lanewise([](float a, float b) { return a - b; })); };
   set["mul"] = [](Decoder& d) { emit_half(d, lanewise([](float a, float b) { return a * b; })); };
-  set["fma"] = [](Decoder& d) { emit_half(d, lane_by_lane([](float a, float b, float c) { return fused_to_odd(a, b, c); })); };
+  set["fma"] = [](Decoder& d) {
+    emit_half(d, lane_by_lane([](float a, float b, float c) { return fused_to_odd(a, b, c); }));
+  };
   set["neg"] = [](Decoder& d) { emit_half(d, lanewise([](float a) { return -a; })); };
   set["abs"] = [](Decoder& d) { emit_half(d, lanewise([](float a) { return std::abs(a); })); };
   set["min"] = extreme<false>;
   set["max"] = extreme<true>;
   set["ex2"] = [](Decoder& d) { emit_half(d, lanewise([](float a) { return exp2_approximation(a); })); };
-  set["tanh"] = [](Decoder& d) { emit_half(d, lane_by_lane([](float a) { return static_cast<float>(std::tanh(double{a})); })); };
+  set["tanh"] = [](Decoder& d) {
+    emit_half(d, lane_by_lane([](float a) { return static_cast<float>(std::tanh(double{a})); }));
+  };
 }
 
 }  // namespace warpcheck::emulator

@@ -28,9 +28,10 @@ const InstructionSet& instruction_set() {
   static const InstructionSet all = [] {
     InstructionSet set = collect({add_integer_instructions, add_float_instructions, add_half_instructions});
     for (auto& [opcode, define] : set) define = by_type;
-    set.merge(collect({add_bit_instructions, add_comparison_instructions, add_conversion_instructions,
-                       add_move_instructions, add_memory_instructions, add_atomic_instructions,
-                       add_async_copy_instructions, add_control_instructions, add_warp_instructions, add_matrix_instructions}));
+    set.merge(
+        collect({add_bit_instructions, add_comparison_instructions, add_conversion_instructions, add_move_instructions,
+                 add_memory_instructions, add_atomic_instructions, add_async_copy_instructions,
+                 add_control_instructions, add_warp_instructions, add_matrix_instructions}));
     return set;
   }();
   return all;

@@ -24,7 +24,8 @@ std::vector<Slot> own_sources(Decoder& d, const Operation& operation) {
 Instruction& emit(Decoder& d, const Operation& operation, Slot target, const std::vector<Slot>& sources) {
   // A handler trusts its slots' widths, so malformed PTX must not get past here.
   for (size_t i = 0; i < operation.arguments.size() && operation.arguments[i] != nullptr; ++i) {
-    if (i >= sources.size() || d.linker().bank_of(sources[i]) != operation.arguments[i]->bank()) Decoder::unsupported("its operands");
+    if (i >= sources.size() || d.linker().bank_of(sources[i]) != operation.arguments[i]->bank())
+      Decoder::unsupported("its operands");
   }
   if (d.linker().bank_of(target) != operation.result->bank()) Decoder::unsupported("its destination");
   Instruction& instruction = d.emit(operation.run, {target}, sources);
@@ -44,12 +45,16 @@ Slot compute(Decoder& d, const Operation& operation, const std::vector<Slot>& so
   return result;
 }
 
-Rounding take_rounding(Decoder& d) { return static_cast<Rounding>(std::max(d.take_one_of({"rn", "rz", "rm", "rp"}), 0)); }
+Rounding take_rounding(Decoder& d) {
+  return static_cast<Rounding>(std::max(d.take_one_of({"rn", "rz", "rm", "rp"}), 0));
+}
 
 void set_rounding(Instruction& instruction, Rounding rounding) {
   if (rounding == Rounding::Nearest) return;
   instruction.inner = std::exchange(instruction.run, run_with_rounding);
-  instruction.detail = rounding == Rounding::Zero ? _MM_ROUND_TOWARD_ZERO : rounding == Rounding::Down ? _MM_ROUND_DOWN : _MM_ROUND_UP;
+  instruction.detail = rounding == Rounding::Zero   ? _MM_ROUND_TOWARD_ZERO
+                       : rounding == Rounding::Down ? _MM_ROUND_DOWN
+                                                    : _MM_ROUND_UP;
 }
 
 Slot flushed(Decoder& d, Slot value) {
@@ -66,7 +71,8 @@ void emit_float(Decoder& d, const Operation& operation, const std::vector<Slot>&
   const bool is_single = *operation.result == kF32;
   if (flushes && is_single) finishing.push_back(lanewise([](float a) { return flush(a); }));
   if (d.take("sat") && operation.result->is_float()) {
-    finishing.push_back(is_single ? lanewise([](float a) { return saturate(a); }) : lanewise([](double a) { return saturate(a); }));
+    finishing.push_back(is_single ? lanewise([](float a) { return saturate(a); })
+                                  : lanewise([](double a) { return saturate(a); }));
   }
   const Slot target = d.target(0, *operation.result);
   const Rounding rounding = take_rounding(d);

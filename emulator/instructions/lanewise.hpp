@@ -1,6 +1,7 @@
 // What most instructions are: one function of each lane's values.
 //
-//   set["shl"] = [](Decoder& d) { for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a, uint32_t n) {...})); }); };
+//   set["shl"] = [](Decoder& d) { for_unsigned(d, [&]<class T>(T) { emit(d, lanewise([](T a, uint32_t n) {...})); });
+//   };
 #pragma once
 
 #include <vector>
@@ -82,7 +83,9 @@ T maximum(T a, T b) {
 // These call `define` with a value of the C++ type that stands for the PTX type.
 template <class... T, class Define>
 void for_one_of(const Type& type, bool is_signed, Define define) {
-  const bool defined = ((sizeof(T) * 8 == static_cast<size_t>(type.bits) && std::is_signed_v<T> == is_signed && (define(T{}), true)) || ...);
+  const bool defined =
+      ((sizeof(T) * 8 == static_cast<size_t>(type.bits) && std::is_signed_v<T> == is_signed && (define(T{}), true)) ||
+       ...);
   if (!defined) Decoder::unsupported("its type");
 }
 

@@ -26,8 +26,8 @@ struct Shape {
 };
 
 Shape take_shape(Decoder& d) {
-  static constexpr Shape kShapes[] = {{16, 8, 4},   {16, 8, 8},  {16, 8, 16}, {16, 8, 32}, {8, 8, 4},
-                                      {8, 8, 16},   {16, 16, 16}, {32, 8, 16}, {8, 32, 16}, {16, 16, 8}};
+  static constexpr Shape kShapes[] = {{16, 8, 4}, {16, 8, 8},   {16, 8, 16}, {16, 8, 32}, {8, 8, 4},
+                                      {8, 8, 16}, {16, 16, 16}, {32, 8, 16}, {8, 32, 16}, {16, 16, 8}};
   for (const Shape& shape : kShapes) {
     if (d.take(fmt::format("m{}n{}k{}", shape.m, shape.n, shape.k))) return shape;
   }
@@ -38,7 +38,8 @@ int per_register(const Type& type) { return std::max(32 / type.bits, 1); }
 
 Fragment fragment_of(Matrix matrix, const Shape& shape, const Type& type) {
   const auto pack = static_cast<uint8_t>(matrix == Matrix::C ? 2 : per_register(type));
-  const Fragment fragment{matrix, matrix == Matrix::B ? shape.n : shape.m, matrix == Matrix::C ? shape.n : shape.k, pack};
+  const Fragment fragment{matrix, matrix == Matrix::B ? shape.n : shape.m, matrix == Matrix::C ? shape.n : shape.k,
+                          pack};
   if (type.bits < 8 || type.is_packed() || fragment.columns % (4 * pack) != 0) Decoder::unsupported("its shape");
   return fragment;
 }
@@ -67,15 +68,19 @@ double element_value(const Type& type, uint64_t bits) {
 
 // Tensor cores truncate a float32 sum.
 uint64_t element_bits(const Type& type, double value, bool saturates) {
-  if (!type.is_float()) return static_cast<uint32_t>(static_cast<int64_t>(saturates ? std::clamp<double>(value, INT32_MIN, INT32_MAX) : value));
+  if (!type.is_float())
+    return static_cast<uint32_t>(
+        static_cast<int64_t>(saturates ? std::clamp<double>(value, INT32_MIN, INT32_MAX) : value));
   if (type.bits == 64) return to_word(value);
   if (type.bits == 16) return narrow(value, kHalf, Rounding::Nearest);
   const auto rounded = static_cast<float>(value);
-  return to_word(std::isfinite(rounded) && std::abs(rounded) > std::abs(value) ? std::nextafter(rounded, 0.0F) : rounded);
+  return to_word(std::isfinite(rounded) && std::abs(rounded) > std::abs(value) ? std::nextafter(rounded, 0.0F)
+                                                                               : rounded);
 }
 
 // Returns the slot after the fragment's last.
-const Slot* read_tile(Warp& warp, const Slot* slots, const Fragment& fragment, const Type& type, Tile& tile, Origin& origin) {
+const Slot* read_tile(Warp& warp, const Slot* slots, const Fragment& fragment, const Type& type, Tile& tile,
+                      Origin& origin) {
   const int per = per_register(type);
   for (int element = 0; element < fragment.elements_per_lane(); ++element) {
     const Slot slot = slots[element / per];
@@ -123,12 +128,15 @@ void multiply(Warp& warp, const Instruction& instruction, Mask lanes) {
         bits |= element << (part * type.bits);
         // An undefined factor is harmless opposite an integer zero, but a float zero can turn it into NaN.
         uint32_t harmful = a.undefined[row] | b.undefined[column];
-        for (const int i : Lanes{type.is_float() ? 0 : harmful}) harmful &= a.value[row][i] * b.value[column][i] == 0 ? ~(1U << i) : ~0U;
+        for (const int i : Lanes{type.is_float() ? 0 : harmful})
+          harmful &= a.value[row][i] * b.value[column][i] == 0 ? ~(1U << i) : ~0U;
         if (harmful == 0 && !has_lane(c.undefined[row], column)) undefined &= ~kLaneBit[lane];
         if (warp.births.empty()) continue;
         const uint32_t inherited = std::max({a.birth[row], b.birth[column], c.birth[row]});
         const double result = value_in(type.format, element);
-        warp.birth(slot, lane) = inherited != 0 && !std::isfinite(result) ? inherited : birth_of(warp, instruction, lane, result, {sum}, {0});
+        warp.birth(slot, lane) = inherited != 0 && !std::isfinite(result)
+                                     ? inherited
+                                     : birth_of(warp, instruction, lane, result, {sum}, {0});
       }
       warp.set_bits(slot, lane, bits);
     }
@@ -136,12 +144,14 @@ void multiply(Warp& warp, const Instruction& instruction, Mask lanes) {
   }
 }
 
-void emit_whole_warp(Decoder& d, Handler run, const std::vector<Slot>& outputs, std::vector<Slot> inputs, int64_t offset) {
+void emit_whole_warp(Decoder& d, Handler run, const std::vector<Slot>& outputs, std::vector<Slot> inputs,
+                     int64_t offset) {
   inputs.push_back(d.constant(kU32, kAllLanes));
   Instruction& instruction = d.emit(run, outputs, inputs);
   instruction.flow = Flow::Collective;
   instruction.offset = offset;
-  instruction.detail = static_cast<uint32_t>(d.function().code.size());  // unique, so only lanes at this instruction meet
+  instruction.detail =
+      static_cast<uint32_t>(d.function().code.size());  // unique, so only lanes at this instruction meet
 }
 
 void decode_multiply(Decoder& d, const std::array<Type, 4>& types) {
@@ -152,7 +162,8 @@ void decode_multiply(Decoder& d, const std::array<Type, 4>& types) {
   for (size_t i = 0; i < types.size(); ++i) {
     product.types[i] = static_cast<uint8_t>(std::ranges::find(kAllTypes, types[i]) - std::begin(kAllTypes));
     const Fragment fragment = fragment_of(i == 0 ? Matrix::C : static_cast<Matrix>(i - 1), product.shape, types[i]);
-    const std::vector<Slot> slots = i == 0 ? d.targets(0, register_type(types[i])) : d.sources(i, register_type(types[i]));
+    const std::vector<Slot> slots =
+        i == 0 ? d.targets(0, register_type(types[i])) : d.sources(i, register_type(types[i]));
     const int needed = fragment.elements_per_lane() / per_register(types[i]);
     if (std::ssize(slots) < needed || needed == 0) Decoder::unsupported("its operands");
     (i == 0 ? outputs : inputs).insert((i == 0 ? outputs : inputs).end(), slots.begin(), slots.begin() + needed);
@@ -184,7 +195,8 @@ void move_fragment(Decoder& d, bool stores) {
   const MemoryModifiers modifiers(d);
   const Type& address_type = modifiers.space == Space::Shared ? kU32 : kU64;
   const Address base = d.address(stores ? 0 : 1, modifiers.space);
-  const Slot stride = d.operand_count() > 2 ? d.source(2, kU32) : d.constant(kU32, transposed ? fragment.rows : fragment.columns);
+  const Slot stride =
+      d.operand_count() > 2 ? d.source(2, kU32) : d.constant(kU32, transposed ? fragment.rows : fragment.columns);
   const Type& word = register_type(type);
   const std::vector<Slot> registers = stores ? d.sources(1, word) : d.targets(0, word);
   const Type element_type{"", Type::Kind::Bits, type.bits};
@@ -201,7 +213,9 @@ void move_fragment(Decoder& d, bool stores) {
     locate.count = static_cast<uint8_t>(element);
     locate.width = static_cast<uint8_t>(type.bits / 8);
     if (stores) {
-      const Slot part = element % per == 0 ? whole : compute(d, lanewise([](uint32_t a, uint32_t n) { return a >> n; }), {whole, shift});
+      const Slot part = element % per == 0
+                            ? whole
+                            : compute(d, lanewise([](uint32_t a, uint32_t n) { return a >> n; }), {whole, shift});
       emit_store(d, modifiers, element_type, address, {part});
     } else if (element % per == 0) {
       emit_load(d, modifiers, element_type, address, {whole});
@@ -227,7 +241,8 @@ void decode_wmma(Decoder& d) {
   while (d.take_one_of({"row", "col"}) >= 0) {
   }
   const Type half = *type_named("f16");
-  decode_multiply(d, d.type_count() == 2 ? std::array{d.type(0), half, half, d.type(1)} : std::array{d.type(0), d.type(1), d.type(2), d.type(3)});
+  decode_multiply(d, d.type_count() == 2 ? std::array{d.type(0), half, half, d.type(1)}
+                                         : std::array{d.type(0), d.type(1), d.type(2), d.type(3)});
 }
 
 // Eight lanes in a row hold the rows of one 8 by 8 matrix of 16-bit elements, in four words each. The inputs are those

@@ -41,7 +41,8 @@ void gather(Warp& warp, const Access& access, uint32_t skip, Slot target) {
 void observe_load(Warp& warp, const Instruction& instruction, const Access& access) {
   for (uint32_t i = 0; i < instruction.count; ++i) {
     Origin origin;
-    const Mask undefined = undefined_in_memory(warp, instruction, access, i * instruction.width, instruction.width, origin);
+    const Mask undefined =
+        undefined_in_memory(warp, instruction, access, i * instruction.width, instruction.width, origin);
     set_undefined(warp, instruction.output(i), access.mask, undefined, origin);
     if (!warp.births.empty()) trace_load(warp, access, i * instruction.width, instruction.output(i));
   }
@@ -119,11 +120,13 @@ void decode_load(Decoder& d) {
   const uint64_t bytes = d.type().bits / 8;
   const uint64_t at = address.offset - kParamWindow;
   const uint64_t size = d.linker().program().parameter_bytes;
-  if (modifiers.space != Space::Param || address.slot != d.constant(kU64, 0) || at > size || bytes * targets.size() > size - at) {
+  if (modifiers.space != Space::Param || address.slot != d.constant(kU64, 0) || at > size ||
+      bytes * targets.size() > size - at) {
     return emit_load(d, modifiers, d.type(), address, targets);
   }
   for_element(d.type(), [&]<class T>(T) {
-    for (size_t i = 0; i < targets.size(); ++i) d.emit(load_parameter<T>, {targets[i]}, {}).offset = static_cast<int64_t>(at + i * bytes);
+    for (size_t i = 0; i < targets.size(); ++i)
+      d.emit(load_parameter<T>, {targets[i]}, {}).offset = static_cast<int64_t>(at + i * bytes);
   });
 }
 
@@ -139,7 +142,8 @@ void decode_store(Decoder& d) {
 MemoryModifiers::MemoryModifiers(Decoder& d) {
   static constexpr Space kSpaces[] = {Space::Generic, Space::Global, Space::Shared, Space::Shared, Space::Local,
                                       Space::Const,   Space::Param,  Space::Param,  Space::Param};
-  space = kSpaces[1 + d.take_one_of({"global", "shared", "shared::cta", "local", "const", "param", "param::entry", "param::func"})];
+  space = kSpaces[1 + d.take_one_of({"global", "shared", "shared::cta", "local", "const", "param", "param::entry",
+                                     "param::func"})];
   const Scope scope = d.take_one_of({"cta", "gpu", "sys"}) == 0 ? Scope::Block : Scope::Device;
   const int semantics = d.take_one_of({"release", "acq_rel", "acquire", "relaxed"});
   if (semantics >= 0) order = Order::Strong;
@@ -151,8 +155,8 @@ MemoryModifiers::MemoryModifiers(Decoder& d) {
   d.drop_prefixed("L2::");
 }
 
-Instruction& emit_memory(Decoder& d, Handler run, const MemoryModifiers& modifiers, const Type& type, const Address& address,
-                         const std::vector<Slot>& outputs, std::vector<Slot> inputs) {
+Instruction& emit_memory(Decoder& d, Handler run, const MemoryModifiers& modifiers, const Type& type,
+                         const Address& address, const std::vector<Slot>& outputs, std::vector<Slot> inputs) {
   inputs.insert(inputs.begin(), address.slot);
   Instruction& instruction = d.emit(run, outputs, inputs);
   instruction.taint = Taint::Own;
@@ -164,13 +168,15 @@ Instruction& emit_memory(Decoder& d, Handler run, const MemoryModifiers& modifie
   return instruction;
 }
 
-void emit_load(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address, const std::vector<Slot>& targets) {
+void emit_load(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address,
+               const std::vector<Slot>& targets) {
   for_element(type, [&]<class T>(T) {
     emit_memory(d, load<T>, modifiers, type, address, targets, {}).count = static_cast<uint8_t>(targets.size());
   });
 }
 
-void emit_store(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address, const std::vector<Slot>& values) {
+void emit_store(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address,
+                const std::vector<Slot>& values) {
   for_one_of<uint8_t, uint16_t, uint32_t, uint64_t>(type, false, [&]<class T>(T) {
     emit_memory(d, store<T>, modifiers, type, address, {}, values).count = static_cast<uint8_t>(values.size());
   });

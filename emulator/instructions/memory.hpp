@@ -17,10 +17,12 @@ struct MemoryModifiers {
   Scope releases = Scope::None;
 };
 
-Instruction& emit_memory(Decoder& d, Handler run, const MemoryModifiers& modifiers, const Type& type, const Address& address,
-                         const std::vector<Slot>& outputs, std::vector<Slot> inputs);
-void emit_load(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address, const std::vector<Slot>& targets);
-void emit_store(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address, const std::vector<Slot>& values);
+Instruction& emit_memory(Decoder& d, Handler run, const MemoryModifiers& modifiers, const Type& type,
+                         const Address& address, const std::vector<Slot>& outputs, std::vector<Slot> inputs);
+void emit_load(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address,
+               const std::vector<Slot>& targets);
+void emit_store(Decoder& d, const MemoryModifiers& modifiers, const Type& type, const Address& address,
+                const std::vector<Slot>& values);
 
 // Checks for races and copies `values`, which holds access.bytes for each lane, to memory.
 void write_lanes(Warp& warp, const Instruction& instruction, const Access& access, const uint8_t* values);

@@ -42,8 +42,8 @@ void unpack(Decoder& d, size_t count) {
   const size_t bits = d.type().bits / count;
   for_one_of<uint32_t, uint64_t>(d.type().bits == 64 ? kU64 : kU32, false, [&]<class T>(T) {
     for (size_t i = 0; i < count; ++i) {
-      emit(d, lanewise([](T a, uint32_t shift, uint32_t mask) { return static_cast<uint32_t>(a >> shift) & mask; }), parts[i],
-           {whole, d.constant(kU32, i * bits), d.constant(kU32, (uint64_t{1} << bits) - 1)});
+      emit(d, lanewise([](T a, uint32_t shift, uint32_t mask) { return static_cast<uint32_t>(a >> shift) & mask; }),
+           parts[i], {whole, d.constant(kU32, i * bits), d.constant(kU32, (uint64_t{1} << bits) - 1)});
     }
   });
 }
@@ -75,14 +75,17 @@ void convert_address(Decoder& d) {
   if (window == 0) {
     emit(d, copy_of(kU64), target, {address});
   } else {
-    emit(d, to_space ? lanewise([](uint64_t a, uint64_t base) { return a - base; }) : lanewise([](uint64_t a, uint64_t base) { return a | base; }),
+    emit(d,
+         to_space ? lanewise([](uint64_t a, uint64_t base) { return a - base; })
+                  : lanewise([](uint64_t a, uint64_t base) { return a | base; }),
          target, {address, d.constant(kU64, window)});
   }
 }
 
 void is_in_space(Decoder& d) {
   if (d.has("const") || d.has("param")) Decoder::unsupported();
-  const Operation test = lanewise([](uint64_t a, uint64_t window) { return window == 0 ? a < kSharedWindow : window_of(a) == window; });
+  const Operation test =
+      lanewise([](uint64_t a, uint64_t window) { return window == 0 ? a < kSharedWindow : window_of(a) == window; });
   emit(d, test, d.target(0, kPred), {d.source(1, kU64), d.constant(kU64, take_window(d))});
 }
 

@@ -18,7 +18,8 @@ class Reader {
   uint64_t argument(uint32_t index) const { return warp_.bits(instruction_.input(index), lane_); }
 
   uint64_t read(uint64_t address, uint32_t bytes) const {
-    const AddressOperand operand{instruction_.input(0), static_cast<int64_t>(address - argument(0)), Space::Generic, bytes, 1};
+    const AddressOperand operand{instruction_.input(0), static_cast<int64_t>(address - argument(0)), Space::Generic,
+                                 bytes, 1};
     Access access;
     resolve(warp_, instruction_, operand, Intent::Read, kLaneBit[lane_], access);
     uint64_t value = 0;
@@ -47,7 +48,8 @@ class Formatter {
   std::string format(const std::string& pattern) {
     std::string result;
     for (size_t at = 0; at < pattern.size(); ++at) {
-      const size_t end = pattern[at] == '%' ? pattern.find_first_not_of("#0- +123456789.*hlzjt", at + 1) : std::string::npos;
+      const size_t end =
+          pattern[at] == '%' ? pattern.find_first_not_of("#0- +123456789.*hlzjt", at + 1) : std::string::npos;
       if (end == std::string::npos) {
         result += pattern[at];
       } else {
@@ -77,8 +79,10 @@ class Formatter {
       if (conversion == '%') return "%";
       if (conversion == 's') return fmt::sprintf(specifier, reader_.text(take(8)));
       if (conversion == 'p') return fmt::sprintf("%#x", take(8));
-      if (std::strchr("eEfFgGaA", conversion) != nullptr) return fmt::sprintf(specifier, std::bit_cast<double>(take(8)));
-      return is_long ? fmt::sprintf(specifier, static_cast<int64_t>(take(8))) : fmt::sprintf(specifier, static_cast<int32_t>(take(4)));
+      if (std::strchr("eEfFgGaA", conversion) != nullptr)
+        return fmt::sprintf(specifier, std::bit_cast<double>(take(8)));
+      return is_long ? fmt::sprintf(specifier, static_cast<int64_t>(take(8)))
+                     : fmt::sprintf(specifier, static_cast<int32_t>(take(4)));
     } catch (const fmt::format_error&) {
       return specifier;  // as CUDA prints a specifier that it does not know
     }
@@ -101,7 +105,8 @@ void print(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void fail_assertion(Warp& warp, const Instruction& instruction, Mask lanes) {
   const Reader reader(warp, instruction, first_lane(lanes));
-  stop(warp, instruction, first_lane(lanes), FaultKind::Trap, "A device assertion failed: " + reader.text(reader.argument(0)));
+  stop(warp, instruction, first_lane(lanes), FaultKind::Trap,
+       "A device assertion failed: " + reader.text(reader.argument(0)));
 }
 
 }  // namespace

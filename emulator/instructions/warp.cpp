@@ -37,7 +37,10 @@ void shuffle(Warp& warp, const Instruction& instruction, Mask lanes) {
     const int32_t b = offsets[lane] & 31;
     const int32_t segment = controls[lane] >> 8 & 31;
     const int32_t limit = (lane & segment) | (controls[lane] & 31 & ~segment);
-    const int32_t source = Mode == kUp ? lane - b : Mode == kDown ? lane + b : Mode == kButterfly ? lane ^ b : (lane & segment) | (b & ~segment);
+    const int32_t source = Mode == kUp          ? lane - b
+                           : Mode == kDown      ? lane + b
+                           : Mode == kButterfly ? lane ^ b
+                                                : (lane & segment) | (b & ~segment);
     const bool valid = Mode == kUp ? source >= limit : source <= limit;
     from[lane] = valid ? source : lane;
     return valid;
@@ -64,7 +67,8 @@ void for_each_set(Warp& warp, const Instruction& instruction, Mask lanes, bool s
     const Origin origin = undefined != 0 ? warp.origins[instruction.input(0)] : Origin{};
     reduce(set);
     for (uint32_t i = 0; warp.tainted && i < instruction.output_count; ++i) {
-      set_undefined(warp, instruction.output(i), set, spreads_undefined ? (undefined != 0 ? set : 0) : undefined, origin);
+      set_undefined(warp, instruction.output(i), set, spreads_undefined ? (undefined != 0 ? set : 0) : undefined,
+                    origin);
     }
     lanes &= ~set;
   }
@@ -103,7 +107,12 @@ void reduce(Warp& warp, const Instruction& instruction, Mask lanes) {
     uint32_t total = values[first_lane(set)];
     for (const int lane : Lanes{set & (set - 1)}) {
       const uint32_t x = values[lane];
-      const uint32_t results[] = {total + x, std::min(total ^ sign, x ^ sign) ^ sign, std::max(total ^ sign, x ^ sign) ^ sign, total & x, total | x, total ^ x};
+      const uint32_t results[] = {total + x,
+                                  std::min(total ^ sign, x ^ sign) ^ sign,
+                                  std::max(total ^ sign, x ^ sign) ^ sign,
+                                  total & x,
+                                  total | x,
+                                  total ^ x};
       total = results[instruction.detail & ~kSigned];
     }
     for (const int lane : Lanes{set}) warp.lanes<uint32_t>(instruction.output())[lane] = total;
@@ -134,15 +143,20 @@ void add_warp_instructions(InstructionSet& set) {
   set["shfl"] = [](Decoder& d) {
     static constexpr Handler kModes[] = {shuffle<kUp>, shuffle<kDown>, shuffle<kButterfly>, shuffle<kIndex>};
     const int mode = d.take_one_of({"up", "down", "bfly", "idx"});
-    emit_collective(d, kModes[std::max(mode, 0)], mode, value_and_predicate(d), {d.source(1, kU32), d.source(2, kU32), d.source(3, kU32)});
+    emit_collective(d, kModes[std::max(mode, 0)], mode, value_and_predicate(d),
+                    {d.source(1, kU32), d.source(2, kU32), d.source(3, kU32)});
   };
   set["vote"] = [](Decoder& d) {
-    emit_collective(d, vote, d.take_one_of({"all", "any", "uni", "ballot"}), {d.target(0, d.type())}, {d.source(1, kPred)});
+    emit_collective(d, vote, d.take_one_of({"all", "any", "uni", "ballot"}), {d.target(0, d.type())},
+                    {d.source(1, kPred)});
   };
-  set["match"] = [](Decoder& d) { emit_collective(d, match, d.take_one_of({"any", "all"}), value_and_predicate(d), {d.source(1, d.type())}); };
+  set["match"] = [](Decoder& d) {
+    emit_collective(d, match, d.take_one_of({"any", "all"}), value_and_predicate(d), {d.source(1, d.type())});
+  };
   set["redux"] = [](Decoder& d) {
     const int mode = d.type().is_float() ? -1 : d.take_one_of({"add", "min", "max", "and", "or", "xor"});
-    emit_collective(d, reduce, mode | (d.type().is_signed() ? int{kSigned} : 0), {d.target(0, kU32)}, {d.source(1, kU32)});
+    emit_collective(d, reduce, mode | (d.type().is_signed() ? int{kSigned} : 0), {d.target(0, kU32)},
+                    {d.source(1, kU32)});
   };
   set["activemask"] = [](Decoder& d) { d.emit(active_mask, {d.target(0, kU32)}, {}); };
 }

@@ -48,15 +48,17 @@ void stop(const Warp& warp, const Instruction& instruction, int lane, FaultKind 
   const Launch& launch = *warp.launch;
   const ptx::SourceLine& source = user_instruction(warp, instruction, lane).source;
   const std::string thread = describe_thread({warp.block->index, warp.thread(lane)}, launch.grid, launch.block);
-  Fault fault = fault_at(launch.program, source, kind,
-                         fmt::format("{}\nIn {}, {}, at {}.", what, launch.program.name, thread, describe_line(launch.program, source)));
+  Fault fault = fault_at(
+      launch.program, source, kind,
+      fmt::format("{}\nIn {}, {}, at {}.", what, launch.program.name, thread, describe_line(launch.program, source)));
   fault.symptom = symptom;
   throw Stopped{std::move(fault)};
 }
 
 std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                         &std::free);
   return text ? text.get() : symbol;
 }
 

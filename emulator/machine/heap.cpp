@@ -11,7 +11,9 @@ constexpr size_t kMaxSpares = 16;
 constexpr uint64_t kMaxSpareBytes = 1 << 20;
 constexpr uint64_t kAlignment = 256;
 
-uint64_t home_of(size_t index) { return kGlobalWindow + (index << kAllocationShift) + (uint64_t{1} << (kAllocationShift - 1)); }
+uint64_t home_of(size_t index) {
+  return kGlobalWindow + (index << kAllocationShift) + (uint64_t{1} << (kAllocationShift - 1));
+}
 
 void move_buffers(Region& from, Region& to) {
   to.storage = std::move(from.storage);

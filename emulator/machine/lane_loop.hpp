@@ -57,7 +57,8 @@ struct LaneLoop {
     const Slot* const slots = instruction.operands.data();
     [&]<size_t... I>(std::index_sequence<I...>) {
       compute(warp, instruction, slots[0], lanes, LaneReader<Argument>(warp, slots[I + 1])...);
-    }(std::index_sequence_for<Argument...>{});
+    }
+    (std::index_sequence_for<Argument...>{});
   }
 
  private:

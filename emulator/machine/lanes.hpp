@@ -41,7 +41,8 @@ inline Mask top_bits(const uint32_t* words) {
   Mask mask = 0;
 #ifdef __AVX2__
   for (int lane = 0; lane < kLanes; lane += 8) {
-    mask |= static_cast<Mask>(_mm256_movemask_ps(_mm256_loadu_ps(reinterpret_cast<const float*>(words + lane)))) << lane;
+    mask |= static_cast<Mask>(_mm256_movemask_ps(_mm256_loadu_ps(reinterpret_cast<const float*>(words + lane))))
+            << lane;
   }
 #else
   for (int lane = 0; lane < kLanes; lane += 4) {

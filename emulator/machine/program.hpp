@@ -127,7 +127,7 @@ struct Program {
   std::vector<Instruction> code;  // a callee comes before its callers
   uint32_t entry = 0;
   std::vector<uint32_t> return_sites;
-  std::vector<Slot> return_slots;  // for each function; 0 for the kernel
+  std::vector<Slot> return_slots;    // for each function; 0 for the kernel
   std::vector<uint32_t> unset_uses;  // where registers that may be unset are first read
   std::vector<std::string> messages;
 

@@ -23,7 +23,8 @@ uint32_t narrow(double value, const SmallFormat& format, Rounding rounding, bool
   const double units = std::ldexp(std::abs(value), format.fraction_bits - exponent);
   double whole = outward ? std::ceil(units) : std::floor(units);
   if (nearest) whole = rounding == Rounding::Nearest ? std::nearbyint(units) : std::round(units);
-  const uint32_t bits = (static_cast<uint32_t>(exponent - least_exponent(format)) << format.fraction_bits) + static_cast<uint32_t>(whole);
+  const uint32_t bits =
+      (static_cast<uint32_t>(exponent - least_exponent(format)) << format.fraction_bits) + static_cast<uint32_t>(whole);
   return sign | std::min(bits, format.largest + (!saturate && (nearest || outward) ? 1 : 0));
 }
 

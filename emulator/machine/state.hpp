@@ -29,7 +29,7 @@ struct Device {
   Settings settings;
   Heap heap;
   uint64_t executed = 0;  // warp instructions since Control::begin()
-  
+
   // The race check's clock. When it runs out, a new epoch voids every stamp.
   uint32_t time = 1;
   uint32_t epoch = 1;
@@ -104,9 +104,9 @@ struct Warp {
   Region frames;                 // local memory, lane after lane
 
   // Accesses up to these times are ordered before this warp's next ones.
-  uint32_t synced = 0;          // of all its lanes
-  uint32_t partly_synced = 0;   // the time of the latest entry in `lane_synced`
-  uint32_t acquired = 0;        // of whoever released them
+  uint32_t synced = 0;                                             // of all its lanes
+  uint32_t partly_synced = 0;                                      // the time of the latest entry in `lane_synced`
+  uint32_t acquired = 0;                                           // of whoever released them
   std::array<std::array<uint32_t, kLanes>, kLanes> lane_synced{};  // [lane][the other lane]
 
   std::vector<PendingCopy> pending_copies;
@@ -121,7 +121,8 @@ struct Warp {
   uint64_t bits(Slot slot, int lane) const {
     const Bank bank = launch->program.banks[slot];
     if (bank == Bank::Predicate) return has_lane(registers[slot].words[0], lane);
-    return bank == Bank::Wide ? reinterpret_cast<const uint64_t*>(registers.data() + slot)[lane] : registers[slot].words[lane];
+    return bank == Bank::Wide ? reinterpret_cast<const uint64_t*>(registers.data() + slot)[lane]
+                              : registers[slot].words[lane];
   }
   void set_bits(Slot slot, int lane, uint64_t value) {
     switch (launch->program.banks[slot]) {
@@ -149,8 +150,8 @@ struct Block {
   Dim3 position;
   uint32_t turn = 0;
   uint32_t warp_count = 0;  // `warps` may hold more, from an earlier launch
-  uint32_t alive = 0;   // threads
-  uint32_t synced = 0;  // the time of its start or its latest full barrier
+  uint32_t alive = 0;       // threads
+  uint32_t synced = 0;      // the time of its start or its latest full barrier
   std::vector<Warp> warps;
   std::vector<Region> shared;
   std::array<Barrier, 16> barriers;

@@ -89,8 +89,9 @@ uint64_t Lexer::integer() {
 }
 
 void Lexer::fail(std::string_view wanted) const {
-  throw SyntaxError(fmt::format("line {} of the PTX: expected {}, found {}", 1 + std::ranges::count(text_.substr(0, at_), '\n'),
-                                wanted, at_end() ? "the end of the text" : fmt::format("'{}'", token_.substr(0, 60))));
+  throw SyntaxError(fmt::format("line {} of the PTX: expected {}, found {}",
+                                1 + std::ranges::count(text_.substr(0, at_), '\n'), wanted,
+                                at_end() ? "the end of the text" : fmt::format("'{}'", token_.substr(0, 60))));
 }
 
 }  // namespace warpcheck::emulator::ptx

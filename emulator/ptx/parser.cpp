@@ -109,7 +109,8 @@ class Parser {
       const std::string_view word = lexer_.next().substr(1);
       if (word == "align") {
         const uint64_t alignment = lexer_.integer();
-        if (!std::has_single_bit(alignment) || alignment > kMaxVariableBytes) lexer_.fail("a sound alignment before this");
+        if (!std::has_single_bit(alignment) || alignment > kMaxVariableBytes)
+          lexer_.fail("a sound alignment before this");
         if (!pointee) variable.alignment = alignment;
       } else if (word == "attribute") {
         skip_past(")");
@@ -135,7 +136,8 @@ class Parser {
     }
     while (lexer_.take("[")) {
       const uint64_t length = lexer_.at_number() ? lexer_.integer() : 0;
-      if (length >= kMaxVariableBytes || variable.bytes * length >= kMaxVariableBytes) lexer_.fail("an array under 4 GiB");
+      if (length >= kMaxVariableBytes || variable.bytes * length >= kMaxVariableBytes)
+        lexer_.fail("an array under 4 GiB");
       variable.bytes *= length;
       lexer_.expect("]");
     }

@@ -24,7 +24,8 @@ struct Configuration {
 thread_local std::vector<Configuration> pushed;
 
 uint64_t thread_limit(const Program& program) {
-  return program.kernel->max_threads == 0 ? limits::kThreadsPerBlock : std::min<uint64_t>(program.kernel->max_threads, limits::kThreadsPerBlock);
+  return program.kernel->max_threads == 0 ? limits::kThreadsPerBlock
+                                          : std::min<uint64_t>(program.kernel->max_threads, limits::kThreadsPerBlock);
 }
 
 uint64_t dynamic_shared_limit(LoadedKernel& kernel) {
@@ -35,7 +36,8 @@ uint64_t dynamic_shared_limit(LoadedKernel& kernel) {
 uint64_t blocks_per_multiprocessor(const Program& program, uint64_t threads, uint64_t dynamic_bytes) {
   const uint64_t warps = std::max<uint64_t>((threads + kLanes - 1) / kLanes, 1);
   return std::min<uint64_t>({limits::kBlocksPerMultiprocessor, limits::kThreadsPerMultiprocessor / kLanes / warps,
-                             limits::kSharedPerMultiprocessor / (program.static_shared_bytes + dynamic_bytes + limits::kReservedSharedPerBlock)});
+                             limits::kSharedPerMultiprocessor /
+                                 (program.static_shared_bytes + dynamic_bytes + limits::kReservedSharedPerBlock)});
 }
 
 struct Refusal {
@@ -52,22 +54,28 @@ std::optional<Refusal> find_refusal(LoadedKernel& kernel, const Launch& launch, 
     return Refusal{cudaErrorInvalidConfiguration, "empty", "a grid or a block cannot be empty"};
   }
   if (grid.x > limits::kGridX || std::max(grid.y, grid.z) > limits::kGridYZ) {
-    return Refusal{cudaErrorInvalidConfiguration, "grid", fmt::format("a grid is at most {} by {} by {}", limits::kGridX, limits::kGridYZ, limits::kGridYZ)};
+    return Refusal{cudaErrorInvalidConfiguration, "grid",
+                   fmt::format("a grid is at most {} by {} by {}", limits::kGridX, limits::kGridYZ, limits::kGridYZ)};
   }
-  if (std::max(block.x, block.y) > limits::kThreadsPerBlock || block.z > limits::kBlockZ || block.count() > thread_limit(program)) {
-    return Refusal{cudaErrorInvalidConfiguration, "block", fmt::format("its block is at most {} threads, and {} deep", thread_limit(program), limits::kBlockZ)};
+  if (std::max(block.x, block.y) > limits::kThreadsPerBlock || block.z > limits::kBlockZ ||
+      block.count() > thread_limit(program)) {
+    return Refusal{cudaErrorInvalidConfiguration, "block",
+                   fmt::format("its block is at most {} threads, and {} deep", thread_limit(program), limits::kBlockZ)};
   }
   const std::vector<uint64_t>& required = program.kernel->required_threads;
   if (!required.empty() && required != std::vector<uint64_t>{block.x, block.y, block.z}) {
     return Refusal{cudaErrorInvalidConfiguration, "block", "the kernel requires another block size"};
   }
-  if (program.static_shared_bytes > limits::kSharedPerBlock || launch.dynamic_shared_bytes > dynamic_shared_limit(kernel)) {
-    return Refusal{cudaErrorInvalidValue, "shared",
-                   fmt::format("it asks for {} bytes of dynamic shared memory, and beside its {} static bytes the limit is {}",
-                               launch.dynamic_shared_bytes, program.static_shared_bytes, dynamic_shared_limit(kernel))};
+  if (program.static_shared_bytes > limits::kSharedPerBlock ||
+      launch.dynamic_shared_bytes > dynamic_shared_limit(kernel)) {
+    return Refusal{
+        cudaErrorInvalidValue, "shared",
+        fmt::format("it asks for {} bytes of dynamic shared memory, and beside its {} static bytes the limit is {}",
+                    launch.dynamic_shared_bytes, program.static_shared_bytes, dynamic_shared_limit(kernel))};
   }
   if (cooperative && grid.count() > resident) {
-    return Refusal{cudaErrorCooperativeLaunchTooLarge, "cooperative", fmt::format("only {} of its blocks can be resident at once", resident)};
+    return Refusal{cudaErrorCooperativeLaunchTooLarge, "cooperative",
+                   fmt::format("only {} of its blocks can be resident at once", resident)};
   }
   return std::nullopt;
 }
@@ -75,10 +83,14 @@ std::optional<Refusal> find_refusal(LoadedKernel& kernel, const Launch& launch, 
 // The host's line is not in the PTX, so a refused launch is placed at the kernel's first line.
 Fault refused_launch(const Launch& launch, const Refusal& refusal) {
   const Program& program = launch.program;
-  const auto own = std::find_if(program.code.begin() + program.entry, program.code.end(), [](const Instruction& at) { return !at.source.in_library; });
-  const auto spell = [](const Dim3& size) { return size.y == 1 && size.z == 1 ? std::to_string(size.x) : fmt::format("({}, {}, {})", size.x, size.y, size.z); };
+  const auto own = std::find_if(program.code.begin() + program.entry, program.code.end(),
+                                [](const Instruction& at) { return !at.source.in_library; });
+  const auto spell = [](const Dim3& size) {
+    return size.y == 1 && size.z == 1 ? std::to_string(size.x) : fmt::format("({}, {}, {})", size.x, size.y, size.z);
+  };
   Fault fault = fault_at(program, own == program.code.end() ? ptx::SourceLine{} : own->source, FaultKind::LaunchError,
-                         fmt::format("CUDA refuses the launch {}<<<{}, {}>>>: {}.", program.name, spell(launch.grid), spell(launch.block), refusal.why));
+                         fmt::format("CUDA refuses the launch {}<<<{}, {}>>>: {}.", program.name, spell(launch.grid),
+                                     spell(launch.block), refusal.why));
   fault.symptom = refusal.symptom;
   return fault;
 }
@@ -109,12 +121,15 @@ cudaError_t launch_kernel(const void* function, const Configuration& configurati
   return api([&](Runtime& runtime) {
     LoadedKernel* kernel = runtime.kernel(function);
     if (kernel == nullptr) {
-      return runtime.refuse(cudaErrorInvalidDeviceFunction, {FaultKind::LaunchError, "A launch names a function that is not a kernel."});
+      return runtime.refuse(cudaErrorInvalidDeviceFunction,
+                            {FaultKind::LaunchError, "A launch names a function that is not a kernel."});
     }
     const Program& program = kernel->program();
     const auto extent = [](const dim3& size) { return Dim3{size.x, size.y, size.z}; };
-    Launch launch{runtime.device, program, extent(configuration.grid), extent(configuration.block), configuration.shared_bytes};
-    const uint64_t resident = limits::kMultiprocessors * blocks_per_multiprocessor(program, launch.block.count(), launch.dynamic_shared_bytes);
+    Launch launch{runtime.device, program, extent(configuration.grid), extent(configuration.block),
+                  configuration.shared_bytes};
+    const uint64_t resident = limits::kMultiprocessors *
+                              blocks_per_multiprocessor(program, launch.block.count(), launch.dynamic_shared_bytes);
     if (const std::optional<Refusal> refusal = find_refusal(*kernel, launch, configuration.cooperative, resident)) {
       return runtime.refuse(refusal->error, refused_launch(launch, *refusal));
     }
@@ -165,23 +180,29 @@ WARPCHECK_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* f
   return cudaSuccess;
 }
 
-WARPCHECK_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t) {
+WARPCHECK_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                                                size_t shared_bytes, cudaStream_t) {
   return launch_kernel(kernel, {grid, block, shared_bytes, false}, arguments);
 }
 
 // NOLINTEND(bugprone-reserved-identifier)
 
-WARPCHECK_EXPORT cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) { return __cudaGetKernel(kernel, function); }
+WARPCHECK_EXPORT cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
+  return __cudaGetKernel(kernel, function);
+}
 
-WARPCHECK_EXPORT cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t) {
+WARPCHECK_EXPORT cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                                              size_t shared_bytes, cudaStream_t) {
   return launch_kernel(function, {grid, block, shared_bytes, false}, arguments);
 }
 
-WARPCHECK_EXPORT cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t) {
+WARPCHECK_EXPORT cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                                                         size_t shared_bytes, cudaStream_t) {
   return launch_kernel(function, {grid, block, shared_bytes, true}, arguments);
 }
 
-WARPCHECK_EXPORT cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
+WARPCHECK_EXPORT cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                                 void** arguments) {
   bool cooperative = false;
   for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
     cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
@@ -212,7 +233,8 @@ WARPCHECK_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attribute
 WARPCHECK_EXPORT cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
   return with_kernel(function, [&](LoadedKernel& kernel) {
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
-    if (value < 0 || value + kernel.program().static_shared_bytes > limits::kSharedPerBlockOptIn) return cudaErrorInvalidValue;
+    if (value < 0 || value + kernel.program().static_shared_bytes > limits::kSharedPerBlockOptIn)
+      return cudaErrorInvalidValue;
     kernel.dynamic_shared_limit = value;
     return cudaSuccess;
   });
@@ -220,15 +242,19 @@ WARPCHECK_EXPORT cudaError_t cudaFuncSetAttribute(const void* function, cudaFunc
 
 WARPCHECK_EXPORT cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return nothing_to_do(); }
 
-WARPCHECK_EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int threads, size_t shared_bytes, unsigned) {
+WARPCHECK_EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function,
+                                                                                    int threads, size_t shared_bytes,
+                                                                                    unsigned) {
   return with_kernel(function, [&](LoadedKernel& kernel) {
     if (threads <= 0) return cudaErrorInvalidValue;
-    const bool fits = static_cast<uint64_t>(threads) <= thread_limit(kernel.program()) && shared_bytes <= dynamic_shared_limit(kernel);
+    const bool fits = static_cast<uint64_t>(threads) <= thread_limit(kernel.program()) &&
+                      shared_bytes <= dynamic_shared_limit(kernel);
     *blocks = fits ? static_cast<int>(blocks_per_multiprocessor(kernel.program(), threads, shared_bytes)) : 0;
     return cudaSuccess;
   });
 }
 
-WARPCHECK_EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads, size_t shared_bytes) {
+WARPCHECK_EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
+                                                                           int threads, size_t shared_bytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, 0);
 }

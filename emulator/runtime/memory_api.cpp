@@ -29,18 +29,21 @@ struct Refused {
 
 Span locate(Runtime& runtime, const void* pointer, uint64_t bytes, bool on_device, bool writes, const char* call) {
   const auto refuse = [&](FaultKind kind, const std::string& what) {
-    throw Refused{{kind, fmt::format("{} {} {} bytes {}.", call, writes ? "writes" : "reads", bytes, what), "", 0, call}};
+    throw Refused{
+        {kind, fmt::format("{} {} {} bytes {}.", call, writes ? "writes" : "reads", bytes, what), "", 0, call}};
   };
   Region* region = runtime.device.heap.find(address_of(pointer));
   if (region == nullptr) {
-    if (on_device || pointer == nullptr || window_of(address_of(pointer)) != 0) refuse(FaultKind::OutOfBounds, "at an address that is not device memory");
+    if (on_device || pointer == nullptr || window_of(address_of(pointer)) != 0)
+      refuse(FaultKind::OutOfBounds, "at an address that is not device memory");
     return {nullptr, 0, static_cast<uint8_t*>(const_cast<void*>(pointer))};
   }
   const uint64_t offset = address_of(pointer) - region->address;
   const auto place = [&] { return region->describe(static_cast<int64_t>(offset)); };
   if (region->is_freed) refuse(FaultKind::OutOfBounds, "of " + region->describe() + " after it was freed");
   if (offset > region->size || bytes > region->size - offset) {
-    refuse(FaultKind::OutOfBounds, fmt::format("at {}, which is out of bounds: it has {} bytes", place(), region->size));
+    refuse(FaultKind::OutOfBounds,
+           fmt::format("at {}, which is out of bounds: it has {} bytes", place(), region->size));
   }
   if (writes && region->role == Role::Input) refuse(FaultKind::InputModified, "at " + place() + ", which is an input");
   return {region, offset, region->data + offset};
@@ -55,7 +58,9 @@ void copy_shadow(const Runtime& runtime, const Span& to, const Span& from, uint6
     const auto first = from.region->shadow.begin() + static_cast<int64_t>(from.offset);
     const auto found = std::find(first, first + static_cast<int64_t>(bytes), kHoldsUndefined);
     if (found == first + static_cast<int64_t>(bytes)) return;
-    throw Stopped{undefined_value_fault(from.region->undefined_origin, "is copied to the host from " + from.region->describe(found - from.region->shadow.begin()))};
+    throw Stopped{undefined_value_fault(
+        from.region->undefined_origin,
+        "is copied to the host from " + from.region->describe(found - from.region->shadow.begin()))};
   }
   if (has_undefined) {
     const auto first = from.region->shadow.begin() + static_cast<int64_t>(from.offset);
@@ -87,8 +92,10 @@ cudaError_t copy_rows(void* to, size_t to_pitch, const void* from, size_t from_p
   return memory_call([&](Runtime& runtime) {
     for (size_t row = 0; row < rows && bytes != 0; ++row) {
       // With unified addressing the runtime goes by the pointers, whatever direction the caller names.
-      const Span source = locate(runtime, pointer_to(address_of(from) + row * from_pitch), bytes, false, false, "cudaMemcpy");
-      const Span target = locate(runtime, pointer_to(address_of(to) + row * to_pitch), bytes, false, true, "cudaMemcpy");
+      const Span source =
+          locate(runtime, pointer_to(address_of(from) + row * from_pitch), bytes, false, false, "cudaMemcpy");
+      const Span target =
+          locate(runtime, pointer_to(address_of(to) + row * to_pitch), bytes, false, true, "cudaMemcpy");
       copy_shadow(runtime, target, source, bytes);
       std::memmove(target.data, source.data, bytes);
     }
@@ -112,7 +119,8 @@ cudaError_t allocate(void** pointer, size_t bytes, bool host_visible) {
     if (bytes == 0) return cudaSuccess;
     const Region* region = runtime.device.heap.allocate(bytes, host_visible);
     // A GPU may well have that much, so this is never the kernel's fault.
-    if (region == nullptr) throw Unsupported(fmt::format("an allocation of {} bytes; it has 8 GiB in all, and 4 GiB for one", bytes));
+    if (region == nullptr)
+      throw Unsupported(fmt::format("an allocation of {} bytes; it has 8 GiB in all, and 4 GiB for one", bytes));
     *pointer = pointer_to(region->address);
     return cudaSuccess;
   });
@@ -123,12 +131,15 @@ cudaError_t release(void* pointer) {
   Runtime& runtime = Runtime::instance();
   const std::lock_guard lock(runtime.mutex);
   Region* region = runtime.device.heap.find(address_of(pointer));
-  const bool is_valid = region != nullptr && !region->is_freed && !region->is_variable && region->address == address_of(pointer);
+  const bool is_valid =
+      region != nullptr && !region->is_freed && !region->is_variable && region->address == address_of(pointer);
   if (is_valid) runtime.device.heap.release(*region);
   return memory_call([&](Runtime&) {
     if (is_valid || pointer == nullptr) return;
-    const char* const why = region != nullptr && region->is_freed ? "was already freed" : "is not the start of an allocation";
-    throw Refused{{FaultKind::OutOfBounds, fmt::format("cudaFree is given a pointer that {}.", why), "", 0, "cudaFree"}};
+    const char* const why =
+        region != nullptr && region->is_freed ? "was already freed" : "is not the start of an allocation";
+    throw Refused{
+        {FaultKind::OutOfBounds, fmt::format("cudaFree is given a pointer that {}.", why), "", 0, "cudaFree"}};
   });
 }
 
@@ -136,19 +147,30 @@ template <class Body>
 cudaError_t with_symbol(const void* symbol, Body body) {
   return api([&](Runtime& runtime) {
     const auto found = runtime.variables.find(symbol);
-    return found == runtime.variables.end() ? cudaErrorInvalidSymbol : body(found->second.module->variable(found->second.name));
+    return found == runtime.variables.end() ? cudaErrorInvalidSymbol
+                                            : body(found->second.module->variable(found->second.name));
   });
 }
 
 }  // namespace
 
 WARPCHECK_EXPORT cudaError_t cudaMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, false); }
-WARPCHECK_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t) { return allocate(pointer, bytes, false); }
-WARPCHECK_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t, cudaStream_t) { return allocate(pointer, bytes, false); }
-WARPCHECK_EXPORT cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) { return allocate(pointer, bytes, true); }
+WARPCHECK_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t) {
+  return allocate(pointer, bytes, false);
+}
+WARPCHECK_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t, cudaStream_t) {
+  return allocate(pointer, bytes, false);
+}
+WARPCHECK_EXPORT cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) {
+  return allocate(pointer, bytes, true);
+}
 WARPCHECK_EXPORT cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return allocate(pointer, bytes, true); }
-WARPCHECK_EXPORT cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) { return allocate(pointer, bytes, true); }
-WARPCHECK_EXPORT cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned) { return answer(device, host); }
+WARPCHECK_EXPORT cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
+  return allocate(pointer, bytes, true);
+}
+WARPCHECK_EXPORT cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned) {
+  return answer(device, host);
+}
 
 WARPCHECK_EXPORT cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t bytes, size_t rows) {
   *pitch = (bytes + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
@@ -159,30 +181,50 @@ WARPCHECK_EXPORT cudaError_t cudaFree(void* pointer) { return release(pointer); 
 WARPCHECK_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t) { return release(pointer); }
 WARPCHECK_EXPORT cudaError_t cudaFreeHost(void* pointer) { return release(pointer); }
 
-WARPCHECK_EXPORT cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind) { return copy_rows(to, 0, from, 0, bytes, 1); }
-WARPCHECK_EXPORT cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t) { return copy_rows(to, 0, from, 0, bytes, 1); }
-WARPCHECK_EXPORT cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes, size_t rows, cudaMemcpyKind) {
+WARPCHECK_EXPORT cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind) {
+  return copy_rows(to, 0, from, 0, bytes, 1);
+}
+WARPCHECK_EXPORT cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t) {
+  return copy_rows(to, 0, from, 0, bytes, 1);
+}
+WARPCHECK_EXPORT cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes,
+                                          size_t rows, cudaMemcpyKind) {
   return copy_rows(to, to_pitch, from, from_pitch, bytes, rows);
 }
-WARPCHECK_EXPORT cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes, size_t rows, cudaMemcpyKind, cudaStream_t) {
+WARPCHECK_EXPORT cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                                               size_t bytes, size_t rows, cudaMemcpyKind, cudaStream_t) {
   return copy_rows(to, to_pitch, from, from_pitch, bytes, rows);
 }
 
 WARPCHECK_EXPORT cudaError_t cudaMemset(void* to, int value, size_t bytes) { return fill_rows(to, 0, value, bytes, 1); }
-WARPCHECK_EXPORT cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t) { return fill_rows(to, 0, value, bytes, 1); }
-WARPCHECK_EXPORT cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t bytes, size_t rows) { return fill_rows(to, pitch, value, bytes, rows); }
-WARPCHECK_EXPORT cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t bytes, size_t rows, cudaStream_t) { return fill_rows(to, pitch, value, bytes, rows); }
+WARPCHECK_EXPORT cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t) {
+  return fill_rows(to, 0, value, bytes, 1);
+}
+WARPCHECK_EXPORT cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t bytes, size_t rows) {
+  return fill_rows(to, pitch, value, bytes, rows);
+}
+WARPCHECK_EXPORT cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t bytes, size_t rows,
+                                               cudaStream_t) {
+  return fill_rows(to, pitch, value, bytes, rows);
+}
 
-WARPCHECK_EXPORT cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind) {
-  return with_symbol(symbol, [&](const Region& region) { return copy_rows(pointer_to(region.address + offset), 0, from, 0, bytes, 1); });
+WARPCHECK_EXPORT cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                                cudaMemcpyKind) {
+  return with_symbol(symbol, [&](const Region& region) {
+    return copy_rows(pointer_to(region.address + offset), 0, from, 0, bytes, 1);
+  });
 }
-WARPCHECK_EXPORT cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind) {
-  return with_symbol(symbol, [&](const Region& region) { return copy_rows(to, 0, pointer_to(region.address + offset), 0, bytes, 1); });
+WARPCHECK_EXPORT cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                                                  cudaMemcpyKind) {
+  return with_symbol(
+      symbol, [&](const Region& region) { return copy_rows(to, 0, pointer_to(region.address + offset), 0, bytes, 1); });
 }
-WARPCHECK_EXPORT cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t) {
+WARPCHECK_EXPORT cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                                     cudaMemcpyKind kind, cudaStream_t) {
   return cudaMemcpyToSymbol(symbol, from, bytes, offset, kind);
 }
-WARPCHECK_EXPORT cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t) {
+WARPCHECK_EXPORT cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                                       cudaMemcpyKind kind, cudaStream_t) {
   return cudaMemcpyFromSymbol(to, symbol, bytes, offset, kind);
 }
 WARPCHECK_EXPORT cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {

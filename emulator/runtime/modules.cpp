@@ -16,7 +16,8 @@ const ptx::Module& LoadedModule::syntax() {
 Region& LoadedModule::variable(const std::string& name, bool host_visible) {
   if (const auto known = variables_.find(name); known != variables_.end()) return *known->second;
   const auto declared = syntax().variables.find(name);
-  if (declared == syntax().variables.end() || declared->second.is_extern) throw Unsupported("the name '" + demangle(name) + "'");
+  if (declared == syntax().variables.end() || declared->second.is_extern)
+    throw Unsupported("the name '" + demangle(name) + "'");
   Region* region = heap_.allocate(declared->second.bytes, host_visible);
   if (region == nullptr) throw Unsupported("a variable as large as '" + demangle(name) + "'");
   variables_[name] = region;
@@ -52,7 +53,8 @@ std::unique_ptr<Program> LoadedModule::link(const std::string& kernel_name) {
   if (kernel == syntax().functions.end() || !kernel->second.is_defined || !kernel->second.is_kernel) {
     throw Unsupported("the PTX does not define the kernel " + demangle(kernel_name));
   }
-  return Linker(syntax(), instruction_set(), [this](const std::string& name) { return address_of(name); }).link(kernel->second);
+  return Linker(syntax(), instruction_set(), [this](const std::string& name) { return address_of(name); })
+      .link(kernel->second);
 }
 
 }  // namespace warpcheck::emulator

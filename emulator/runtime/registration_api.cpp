@@ -25,25 +25,29 @@ WARPCHECK_EXPORT void** __cudaRegisterFatBinary(void* wrapper) {
   uint64_t payload_bytes = 0;
   std::memcpy(&payload_bytes, data + 8, sizeof(payload_bytes));
   Runtime& runtime = Runtime::instance();
-  return reinterpret_cast<void**>(&runtime.modules.emplace_back(runtime.device.heap, std::string_view(data, kHeaderBytes + payload_bytes)));
+  return reinterpret_cast<void**>(
+      &runtime.modules.emplace_back(runtime.device.heap, std::string_view(data, kHeaderBytes + payload_bytes)));
 }
 
 WARPCHECK_EXPORT void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 WARPCHECK_EXPORT void __cudaUnregisterFatBinary(void** /*handle*/) {}
 WARPCHECK_EXPORT char __cudaInitModule(void** /*handle*/) { return 1; }
 
-WARPCHECK_EXPORT void __cudaRegisterFunction(void** handle, const char* host_function, char* /*device_function*/, const char* name,
-                                             int /*thread_limit*/, uint3*, uint3*, dim3*, dim3*, int*) {
+WARPCHECK_EXPORT void __cudaRegisterFunction(void** handle, const char* host_function, char* /*device_function*/,
+                                             const char* name, int /*thread_limit*/, uint3*, uint3*, dim3*, dim3*,
+                                             int*) {
   Runtime::instance().kernels.emplace(host_function, LoadedKernel{module_of(handle), name});
 }
 
-WARPCHECK_EXPORT void __cudaRegisterVar(void** handle, const char* host_variable, char* /*device_address*/, const char* name,
-                                        int /*is_extern*/, size_t /*bytes*/, int /*is_constant*/, int /*is_global*/) {
+WARPCHECK_EXPORT void __cudaRegisterVar(void** handle, const char* host_variable, char* /*device_address*/,
+                                        const char* name, int /*is_extern*/, size_t /*bytes*/, int /*is_constant*/,
+                                        int /*is_global*/) {
   Runtime::instance().variables.emplace(host_variable, Symbolic{module_of(handle), name});
 }
 
-WARPCHECK_EXPORT void __cudaRegisterManagedVar(void** handle, void** host_pointer, char* /*device_address*/, const char* name,
-                                               int /*is_extern*/, size_t /*bytes*/, int /*is_constant*/, int /*is_global*/) {
+WARPCHECK_EXPORT void __cudaRegisterManagedVar(void** handle, void** host_pointer, char* /*device_address*/,
+                                               const char* name, int /*is_extern*/, size_t /*bytes*/,
+                                               int /*is_constant*/, int /*is_global*/) {
   api([&](Runtime& runtime) {
     *host_pointer = module_of(handle)->variable(name, true).data;
     runtime.variables.emplace(*host_pointer, Symbolic{module_of(handle), name});

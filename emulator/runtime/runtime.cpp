@@ -44,7 +44,7 @@ void Runtime::begin(const Settings& settings) {
   device.settings = settings;
   device.executed = 0;
   device.births.clear();
-  
+
   fault_.reset();
   sticky_ = last_ = cudaSuccess;
 }
@@ -55,7 +55,8 @@ void Runtime::label(const void* data, uint64_t bytes, int element_bytes, const s
   // What lies outside the buffer can no longer be reached, so it no longer counts as undefined.
   region.mark(0, skipped, kDefined);
   region.mark(skipped + bytes, region.size - skipped - bytes, kDefined);
-  if (!region.shadow.empty()) region.shadow.erase(region.shadow.begin(), region.shadow.begin() + static_cast<int64_t>(skipped));
+  if (!region.shadow.empty())
+    region.shadow.erase(region.shadow.begin(), region.shadow.begin() + static_cast<int64_t>(skipped));
   region.address += skipped;
   region.data += skipped;
   region.size = bytes;
@@ -68,13 +69,16 @@ std::optional<Fault> Runtime::inspect(const void* data) const {
   const Region& region = *device.heap.find(address_of(data));
   if (region.undefined_bytes == 0) return std::nullopt;
   const std::span<const uint8_t> shadow(region.shadow.data(), region.size);
-  const auto element_at = [&](Shadow state) { return (std::ranges::find(shadow, state) - shadow.begin()) / region.element_bytes; };
+  const auto element_at = [&](Shadow state) {
+    return (std::ranges::find(shadow, state) - shadow.begin()) / region.element_bytes;
+  };
   const auto count = static_cast<int64_t>(region.size / region.element_bytes);
   if (const int64_t first = element_at(kHoldsUndefined); first < count) {
     return undefined_value_fault(region.undefined_origin, "reaches " + region.describe(first * region.element_bytes));
   }
   return Fault{FaultKind::UnwrittenOutput,
-               fmt::format("{} was never written. {} of {} elements were not.", region.describe(element_at(kNeverWritten) * region.element_bytes),
+               fmt::format("{} was never written. {} of {} elements were not.",
+                           region.describe(element_at(kNeverWritten) * region.element_bytes),
                            (region.undefined_bytes + region.element_bytes - 1) / region.element_bytes, count),
                "", 0, region.name};
 }

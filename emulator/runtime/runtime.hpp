@@ -48,14 +48,14 @@ class Runtime final : public Control {
     } catch (const Unsupported& lack) {
       return fail({FaultKind::Unsupported, std::string("The emulator does not support this: ") + lack.what() + '.'});
     } catch (const ptx::SyntaxError& error) {
-      return fail({FaultKind::Unsupported, std::string("The emulator cannot read the device code: ") + error.what() + '.'});
+      return fail(
+          {FaultKind::Unsupported, std::string("The emulator cannot read the device code: ") + error.what() + '.'});
     }
   }
 
   // For a call that CUDA refuses and that harms nothing else. It is a fault even if the caller never asks.
   cudaError_t refuse(cudaError_t error, const Fault& fault);
   cudaError_t last_error(bool clear);
-  
 
   LoadedKernel* kernel(const void* host_function);
 
@@ -82,7 +82,6 @@ class Runtime final : public Control {
   cudaError_t fail(const Fault& fault);
   void record(const Fault& fault);
 
-  
   std::optional<Fault> fault_;
   cudaError_t sticky_ = cudaSuccess;
   cudaError_t last_ = cudaSuccess;

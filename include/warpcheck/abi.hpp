@@ -64,7 +64,7 @@ struct Interval {
     kNaN = 1,
     kPositiveInfinity = 2,
     kNegativeInfinity = 4,
-    
+
   };
   double value;
   double lo;

@@ -12,11 +12,13 @@ using warpcheck::Interval;
 constexpr float kFill = 100;
 
 __global__ void fill_infinities_kernel(const uint32_t* x, uint32_t* y, int64_t count) {
-  for (int64_t i = first_item(); i < count; i += item_stride()) y[i] = (x[i] & 0x7fffffff) == 0x7f800000 ? __float_as_uint(kFill) : x[i];
+  for (int64_t i = first_item(); i < count; i += item_stride())
+    y[i] = (x[i] & 0x7fffffff) == 0x7f800000 ? __float_as_uint(kFill) : x[i];
 }
 
 void fill_infinities(In<float> x, Out<float> y) {
-  fill_infinities_kernel<<<blocks_for(y.size()), kThreads>>>(reinterpret_cast<const uint32_t*>(x.data()), reinterpret_cast<uint32_t*>(y.data()), y.size());
+  fill_infinities_kernel<<<blocks_for(y.size()), kThreads>>>(reinterpret_cast<const uint32_t*>(x.data()),
+                                                             reinterpret_cast<uint32_t*>(y.data()), y.size());
 }
 
 void fill_infinities_reference(HostIn<float> x, HostOut<Interval> y) {
@@ -42,7 +44,8 @@ struct AddAndNormalize {
       squares += sum * sum;
     }
     const float factor = rsqrtf(warp_sum(squares) / width + epsilon);
-    for (int64_t i = lane; i < width; i += kWarp) x[row * width + i] = __half(float(residual[row * width + i]) * factor) * weight[i];
+    for (int64_t i = lane; i < width; i += kWarp)
+      x[row * width + i] = __half(float(residual[row * width + i]) * factor) * weight[i];
   }
 };
 
@@ -50,12 +53,16 @@ void residual_rms_norm(InOut<__half> x, InOut<__half> residual, In<__half> weigh
   for_rows(x.dim(0), AddAndNormalize{x.data(), residual.data(), weight.data(), x.dim(1), a.get<float>("epsilon")});
 }
 
-void residual_rms_norm_reference(HostIn<__half> x, HostIn<__half> residual, HostIn<__half> weight, HostOut<Interval> normalized, HostOut<__half> sum, const Attributes& a) {
+void residual_rms_norm_reference(HostIn<__half> x, HostIn<__half> residual, HostIn<__half> weight,
+                                 HostOut<Interval> normalized, HostOut<__half> sum, const Attributes& a) {
   warpcheck::builtin("Add", {x, residual}, {sum});
   warpcheck::builtin("RMSNormalization", {sum, weight}, {normalized}, {{"epsilon", a.get<float>("epsilon")}});
 }
 
-WARPCHECK_KERNEL(residual_rms_norm, "ResidualRMSNorm").shapes("(n,d),(n,d),(d)->(n,d),(n,d)").attribute_range("epsilon", 1e-6, 1e-3).reference(residual_rms_norm_reference);
+WARPCHECK_KERNEL(residual_rms_norm, "ResidualRMSNorm")
+    .shapes("(n,d),(n,d),(d)->(n,d),(n,d)")
+    .attribute_range("epsilon", 1e-6, 1e-3)
+    .reference(residual_rms_norm_reference);
 
 // SwiGLU. The reference is the formula over intervals.
 
@@ -67,7 +74,9 @@ __global__ void swiglu_kernel(const __half* x, __half* y, int64_t count, int64_t
   }
 }
 
-void swiglu(In<__half> x, Out<__half> y) { swiglu_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), y.data(), y.size(), y.dim(1)); }
+void swiglu(In<__half> x, Out<__half> y) {
+  swiglu_kernel<<<blocks_for(y.size()), kThreads>>>(x.data(), y.data(), y.size(), y.dim(1));
+}
 
 void swiglu_reference(HostIn<__half> x, HostOut<Interval> y) {
   for (int64_t r = 0; r < y.dim(0); ++r) {
@@ -80,7 +89,8 @@ void swiglu_reference(HostIn<__half> x, HostOut<Interval> y) {
 
 WARPCHECK_KERNEL(swiglu, "SwiGLU").shapes("(n,2*d)->(n,d)").reference(swiglu_reference);
 
-// A block quantiser. Many outputs are right, so a check says whether these are: each value comes back within half a step.
+// A block quantiser. Many outputs are right, so a check says whether these are: each value comes back within half a
+// step.
 
 struct QuantizeBlock {
   const float* x;
@@ -95,14 +105,17 @@ struct QuantizeBlock {
   }
 };
 
-void quantize_blocks(In<float> x, Out<int8_t> codes, Out<float> scales) { for_rows(scales.size(), QuantizeBlock{x.data(), codes.data(), scales.data()}); }
+void quantize_blocks(In<float> x, Out<int8_t> codes, Out<float> scales) {
+  for_rows(scales.size(), QuantizeBlock{x.data(), codes.data(), scales.data()});
+}
 
 std::string check_round_trip(HostIn<float> x, HostIn<int8_t> codes, HostIn<float> scales) {
   for (int64_t block = 0; block < scales.size(); ++block) {
     const double scale = scales[block];
     double largest = 0;
     for (int64_t i = block * kWarp; i < (block + 1) * kWarp; ++i) {
-      if (!(std::abs(codes[i] * scale - x[i]) <= 0.5001 * scale)) return "element " + std::to_string(i) + " does not come back";
+      if (!(std::abs(codes[i] * scale - x[i]) <= 0.5001 * scale))
+        return "element " + std::to_string(i) + " does not come back";
       largest = std::max<double>(largest, std::abs(x[i]));
     }
     if (scale > std::max(largest / 126, 2e-30)) return "the step of block " + std::to_string(block) + " is too coarse";

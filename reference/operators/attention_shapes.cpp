@@ -33,7 +33,9 @@ std::optional<Layout> Layout::of(const Case& test_case) {
   const std::optional<Heads> k = heads(kKey, "kv_num_heads");
   const std::optional<Heads> v = heads(kValue, "kv_num_heads");
   if (!q || !k || !v || q->is_flat != k->is_flat || q->is_flat != v->is_flat) return std::nullopt;
-  if (q->batch != k->batch || q->batch != v->batch || q->size != k->size || k->tokens != v->tokens || k->count != v->count) return std::nullopt;
+  if (q->batch != k->batch || q->batch != v->batch || q->size != k->size || k->tokens != v->tokens ||
+      k->count != v->count)
+    return std::nullopt;
   if (q->size == 0 || k->count == 0 || q->count == 0 || q->count % k->count != 0) return std::nullopt;
   Layout layout{*q, *k, *v};
   if (c.has_input(kPastKey) && c.input(kPastKey).rank() == 4) layout.past = c.input(kPastKey).shape[2];
@@ -53,7 +55,8 @@ Shapes draw_shapes(ShapeSource& source) {
   const int64_t past = draft.has_input(kPastKey) ? source.size() : 0;
   int64_t key_heads = draft.has("q_num_heads") ? draft.integer("q_num_heads") : source.random.between(1, 2);
   if (draft.has("kv_num_heads")) key_heads = draft.integer("kv_num_heads");
-  const int64_t query_heads = draft.has("q_num_heads") ? draft.integer("q_num_heads") : key_heads * source.random.pick({1, 1, 2, 3});
+  const int64_t query_heads =
+      draft.has("q_num_heads") ? draft.integer("q_num_heads") : key_heads * source.random.pick({1, 1, 2, 3});
 
   Shape mask = source.broadcastable({batch, query_heads});
   const bool is_short = source.varies_broadcasting && source.random.one_in(8) && past + keys > 2;

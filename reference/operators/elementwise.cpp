@@ -1,6 +1,5 @@
 #include "reference/operators/elementwise.hpp"
 
-
 #include <utility>
 
 namespace warpcheck {
@@ -42,8 +41,8 @@ Element Element::copy_of(uint64_t bits) {
   return element;
 }
 
-void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& inputs, const std::vector<AttributeSpec>& attributes,
-                       ElementFunction function, Expected& expected) {
+void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& inputs,
+                       const std::vector<AttributeSpec>& attributes, ElementFunction function, Expected& expected) {
   Operands shared{test_case};
   size_t next = 0;
   for (const AttributeSpec& spec : attributes) {
@@ -70,12 +69,14 @@ void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& 
   // Only an operator that turns out to need bounds is slow enough for threads, and only then is there room for them.
   const int64_t sample = std::min<int64_t>(count, 64);
   compute(0, sample);
-  parallel_for(count - sample, expected.bounds.empty() ? 0 : count * kCostOfABound, [&](int64_t first, int64_t last) { compute(sample + first, sample + last); });
+  parallel_for(count - sample, expected.bounds.empty() ? 0 : count * kCostOfABound,
+               [&](int64_t first, int64_t last) { compute(sample + first, sample + last); });
 }
 
-Operator elementwise(std::string name, std::vector<Port> inputs, Port output, ElementFunction function, std::string bound,
-                     std::string edges, std::vector<AttributeSpec> attributes) {
-  Operator op{std::move(name), std::move(inputs), {std::move(output)}, std::move(attributes), std::move(bound), std::move(edges)};
+Operator elementwise(std::string name, std::vector<Port> inputs, Port output, ElementFunction function,
+                     std::string bound, std::string edges, std::vector<AttributeSpec> attributes) {
+  Operator op{std::move(name),       std::move(inputs), {std::move(output)},
+              std::move(attributes), std::move(bound),  std::move(edges)};
   op.is_elementwise = true;
   op.draw_shapes = draw_broadcast;
   op.infer = infer_broadcast;
@@ -93,12 +94,16 @@ Operator elementwise(std::string name, std::vector<Port> inputs, Port output, El
   return op;
 }
 
-Operator unary(std::string name, TypeSet types, ElementFunction function, std::string bound, std::string edges, std::vector<AttributeSpec> attributes) {
-  return elementwise(std::move(name), {{"X", types}}, {"Y", types, 0}, function, std::move(bound), std::move(edges), std::move(attributes));
+Operator unary(std::string name, TypeSet types, ElementFunction function, std::string bound, std::string edges,
+               std::vector<AttributeSpec> attributes) {
+  return elementwise(std::move(name), {{"X", types}}, {"Y", types, 0}, function, std::move(bound), std::move(edges),
+                     std::move(attributes));
 }
 
-Operator binary(std::string name, TypeSet types, ElementFunction function, std::string bound, std::string edges, std::vector<AttributeSpec> attributes) {
-  return elementwise(std::move(name), {{"A", types}, {"B", types, 0}}, {"C", types, 0}, function, std::move(bound), std::move(edges), std::move(attributes));
+Operator binary(std::string name, TypeSet types, ElementFunction function, std::string bound, std::string edges,
+                std::vector<AttributeSpec> attributes) {
+  return elementwise(std::move(name), {{"A", types}, {"B", types, 0}}, {"C", types, 0}, function, std::move(bound),
+                     std::move(edges), std::move(attributes));
 }
 
 void mend_values(Tensor& tensor, const std::function<bool(double)>& keep, const std::function<double(double)>& mend) {

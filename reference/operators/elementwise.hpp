@@ -47,16 +47,16 @@ inline Element any_zero(double value) { return value == 0 ? Element(exactly(valu
 using ElementFunction = Element (*)(const Operands&);
 
 // The inputs broadcast against each other, as in NumPy.
-Operator elementwise(std::string name, std::vector<Port> inputs, Port output, ElementFunction function, std::string bound,
-                     std::string edges, std::vector<AttributeSpec> attributes = {});
+Operator elementwise(std::string name, std::vector<Port> inputs, Port output, ElementFunction function,
+                     std::string bound, std::string edges, std::vector<AttributeSpec> attributes = {});
 Operator unary(std::string name, TypeSet types, ElementFunction function, std::string bound, std::string edges,
                std::vector<AttributeSpec> attributes = {});
 Operator binary(std::string name, TypeSet types, ElementFunction function, std::string bound, std::string edges,
                 std::vector<AttributeSpec> attributes = {});
 
 // `inputs` has the output's shape in each slot, or a single element.
-void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& inputs, const std::vector<AttributeSpec>& attributes,
-                       ElementFunction function, Expected& expected);
+void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& inputs,
+                       const std::vector<AttributeSpec>& attributes, ElementFunction function, Expected& expected);
 
 // Replaces each element that `keep` rejects with what `mend` makes of it.
 void mend_values(Tensor& tensor, const std::function<bool(double)>& keep, const std::function<double(double)>& mend);

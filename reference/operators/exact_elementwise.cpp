@@ -35,7 +35,8 @@ Element chosen(const Operands& v, size_t which) {
 template <bool IsMax>
 Operator extreme(const char* name, const char* output) {
   std::vector<Port> inputs{{"data_0", kNumbers}};
-  while (inputs.size() < kMaxOperands) inputs.push_back(Port{"data_" + std::to_string(inputs.size()), kNumbers, 0}.optional());
+  while (inputs.size() < kMaxOperands)
+    inputs.push_back(Port{"data_" + std::to_string(inputs.size()), kNumbers, 0}.optional());
   const ElementFunction function = [](const Operands& v) {
     size_t best = 0;
     for (size_t i = 1; i < v.whole.inputs.size(); ++i) {
@@ -43,7 +44,8 @@ Operator extreme(const char* name, const char* output) {
     }
     return chosen(v, best);
   };
-  return elementwise(name, inputs, {output, kNumbers, 0}, function, kExact, "A NaN gives NaN. Between +0 and -0, either.");
+  return elementwise(name, inputs, {output, kNumbers, 0}, function, kExact,
+                     "A NaN gives NaN. Between +0 and -0, either.");
 }
 
 Operator clip() {
@@ -51,11 +53,13 @@ Operator clip() {
     const size_t raised = v.whole.has_input(1) && less(v, 0, 1) ? 1 : 0;
     return chosen(v, v.whole.has_input(2) && less(v, 2, raised) ? 2 : raised);
   };
-  Operator op = elementwise("Clip", {{"input", kNumbers}, Port{"min", kNumbers, 0}.optional(), Port{"max", kNumbers, 0}.optional()},
-                            {"output", kNumbers, 0}, function, kExact, "The limits are scalars. A NaN gives NaN. With min > max, max.");
+  Operator op = elementwise(
+      "Clip", {{"input", kNumbers}, Port{"min", kNumbers, 0}.optional(), Port{"max", kNumbers, 0}.optional()},
+      {"output", kNumbers, 0}, function, kExact, "The limits are scalars. A NaN gives NaN. With min > max, max.");
   op.draw_shapes = [](ShapeSource& source) { return Shapes{source.shape(), {}, {}}; };
   op.favour = [](Case& c) {
-    if (c.has_input(1) && c.has_input(2) && c.input(1).value(0) > c.input(2).value(0)) std::swap(c.input(1).bytes, c.input(2).bytes);
+    if (c.has_input(1) && c.has_input(2) && c.input(1).value(0) > c.input(2).value(0))
+      std::swap(c.input(1).bytes, c.input(2).bytes);
   };
   op.infer = [](const Case& c) -> std::optional<Shapes> {
     if ((c.has_input(1) && c.input(1).size() != 1) || (c.has_input(2) && c.input(2).size() != 1)) return std::nullopt;
@@ -85,7 +89,9 @@ Element modulo(const Operands& v) {
 
 Operator with_divisors(Operator op) {
   op.favour = [](Case& c) {
-    if (!is_float(c.input(1).dtype)) mend_values(c.input(1), [](double x) { return x != 0; }, [](double) { return 1.0; });
+    if (!is_float(c.input(1).dtype))
+      mend_values(
+          c.input(1), [](double x) { return x != 0; }, [](double) { return 1.0; });
   };
   return op;
 }
@@ -97,16 +103,20 @@ Operator bit_shift() {
     if (v.n(1) >= Integer{8} * bytes_of(v.type())) return Integer{0};
     return Integer{v.is_first_choice ? v.bits[0] << v.bits[1] : v.bits[0] >> v.bits[1]};
   };
-  Operator op = renamed(binary("BitShift", kUnsignedIntegers, function, kExact, "A shift by the width or more gives 0.", {direction}), {"X", "Y"}, "Z");
+  Operator op = renamed(
+      binary("BitShift", kUnsignedIntegers, function, kExact, "A shift by the width or more gives 0.", {direction}),
+      {"X", "Y"}, "Z");
   op.favour = [](Case& c) {
     const double limit = 8 * bytes_of(c.input(1).dtype) + 2;
-    mend_values(c.input(1), [&](double x) { return x < limit; }, [&](double x) { return std::fmod(x, limit); });
+    mend_values(
+        c.input(1), [&](double x) { return x < limit; }, [&](double x) { return std::fmod(x, limit); });
   };
   return op;
 }
 
 Operator comparison(const char* name, TypeSet types, ElementFunction function) {
-  return elementwise(name, {{"A", types}, {"B", types, 0}}, {"C", kBool}, function, kExact, "False if either side is NaN. +0 equals -0.");
+  return elementwise(name, {{"A", types}, {"B", types, 0}}, {"C", kBool}, function, kExact,
+                     "False if either side is NaN. +0 equals -0.");
 }
 
 Element sign(const Operands& v) {
@@ -123,9 +133,10 @@ Operator masked_fill() {
     // The kernel may get the value as a float32 or as a double.
     return is_point(v.attribute[0]) || !has_finite(v.attribute[0]) ? Element(v.attribute[0].value) : v.attribute[0];
   };
-  Operator op = elementwise("MaskedFill", {{"X", kNumbers | kBool}, {"mask", kBool}}, {"Y", kNumbers | kBool, 0}, function, kExact,
-                            "Not in ONNX. Y is `value` where the mask is true, and X elsewhere. The mask broadcasts to X.",
-                            {real_attribute("value", {0, 1, 100, -1e4, -kInfinity})});
+  Operator op = elementwise(
+      "MaskedFill", {{"X", kNumbers | kBool}, {"mask", kBool}}, {"Y", kNumbers | kBool, 0}, function, kExact,
+      "Not in ONNX. Y is `value` where the mask is true, and X elsewhere. The mask broadcasts to X.",
+      {real_attribute("value", {0, 1, 100, -1e4, -kInfinity})});
   op.draw_shapes = [](ShapeSource& source) {
     const Shape shape = source.shape();
     return Shapes{shape, source.broadcastable(shape)};
@@ -140,42 +151,72 @@ Operator masked_fill() {
 }
 
 void add_arithmetic(std::vector<Operator>& list) {
-  list.push_back(unary("Neg", kSignedIntegers | kFloats, [](const Operands& v) { return v.is_float() ? Element(-v.x[0]) : -v.n(0); }, kExact,
-                       "Flips the sign of a zero. The least integer wraps."));
-  list.push_back(unary("Abs", kNumbers, [](const Operands& v) { return v.is_float() ? Element(std::abs(v.x[0])) : std::max(v.n(0), -v.n(0)); }, kExact,
-                       "-0 gives +0. The least integer wraps."));
-  list.push_back(binary("Add", kNumbers, [](const Operands& v) { return v.is_float() ? Element(v.x[0] + v.x[1]) : v.n(0) + v.n(1); }, kRounded, "As IEEE 754."));
-  list.push_back(binary("Sub", kNumbers, [](const Operands& v) { return v.is_float() ? Element(v.x[0] - v.x[1]) : v.n(0) - v.n(1); }, kRounded, "As IEEE 754."));
-  list.push_back(binary("Mul", kNumbers, [](const Operands& v) { return v.is_float() ? Element(v.x[0] * v.x[1]) : Integer{v.bits[0] * v.bits[1]}; }, kRounded, "As IEEE 754."));
+  list.push_back(unary(
+      "Neg", kSignedIntegers | kFloats, [](const Operands& v) { return v.is_float() ? Element(-v.x[0]) : -v.n(0); },
+      kExact, "Flips the sign of a zero. The least integer wraps."));
+  list.push_back(unary(
+      "Abs", kNumbers,
+      [](const Operands& v) { return v.is_float() ? Element(std::abs(v.x[0])) : std::max(v.n(0), -v.n(0)); }, kExact,
+      "-0 gives +0. The least integer wraps."));
+  list.push_back(binary(
+      "Add", kNumbers, [](const Operands& v) { return v.is_float() ? Element(v.x[0] + v.x[1]) : v.n(0) + v.n(1); },
+      kRounded, "As IEEE 754."));
+  list.push_back(binary(
+      "Sub", kNumbers, [](const Operands& v) { return v.is_float() ? Element(v.x[0] - v.x[1]) : v.n(0) - v.n(1); },
+      kRounded, "As IEEE 754."));
+  list.push_back(binary(
+      "Mul", kNumbers,
+      [](const Operands& v) { return v.is_float() ? Element(v.x[0] * v.x[1]) : Integer{v.bits[0] * v.bits[1]}; },
+      kRounded, "As IEEE 754."));
   list.push_back(with_divisors(binary("Div", kNumbers, divide, "correctly rounded; integers toward zero",
                                       "An integer divided by 0, and the least integer by -1, are not judged.")));
   list.push_back(with_divisors(binary("Mod", kNumbers, modulo, kExact,
-                                      "The result has the divisor's sign, or the dividend's with `fmod`. Integer cases that Div does not judge are not judged.",
+                                      "The result has the divisor's sign, or the dividend's with `fmod`. Integer cases "
+                                      "that Div does not judge are not judged.",
                                       {flag_attribute("fmod", 0)})));
-  list.push_back(unary("Sqrt", kFloats, [](const Operands& v) { return is_fast() ? Element(sqrt(exactly(v.x[0]))) : std::sqrt(v.x[0]); }, "correctly rounded", "-0 gives -0."));
-  list.push_back(unary("Reciprocal", kFloats, [](const Operands& v) { return is_fast() ? Element(exactly(1) / exactly(v.x[0])) : 1 / v.x[0]; }, "correctly rounded", "As IEEE 754."));
-  list.push_back(unary("Round", kFloats, [](const Operands& v) { return Element(std::nearbyint(v.x[0])); }, kExact, "Ties go to even. A zero keeps the input's sign."));
-  list.push_back(unary("Floor", kFloats, [](const Operands& v) { return Element(std::floor(v.x[0])); }, kExact, "A zero keeps the input's sign."));
-  list.push_back(unary("Ceil", kFloats, [](const Operands& v) { return Element(std::ceil(v.x[0])); }, kExact, "A zero keeps the input's sign."));
+  list.push_back(unary(
+      "Sqrt", kFloats, [](const Operands& v) { return is_fast() ? Element(sqrt(exactly(v.x[0]))) : std::sqrt(v.x[0]); },
+      "correctly rounded", "-0 gives -0."));
+  list.push_back(unary(
+      "Reciprocal", kFloats,
+      [](const Operands& v) { return is_fast() ? Element(exactly(1) / exactly(v.x[0])) : 1 / v.x[0]; },
+      "correctly rounded", "As IEEE 754."));
+  list.push_back(unary(
+      "Round", kFloats, [](const Operands& v) { return Element(std::nearbyint(v.x[0])); }, kExact,
+      "Ties go to even. A zero keeps the input's sign."));
+  list.push_back(unary(
+      "Floor", kFloats, [](const Operands& v) { return Element(std::floor(v.x[0])); }, kExact,
+      "A zero keeps the input's sign."));
+  list.push_back(unary(
+      "Ceil", kFloats, [](const Operands& v) { return Element(std::ceil(v.x[0])); }, kExact,
+      "A zero keeps the input's sign."));
   list.push_back(bit_shift());
 }
 
 void add_choices(std::vector<Operator>& list) {
-  list.push_back(renamed(unary("Sign", kNumbers, sign, kExact, "NaN gives NaN or 0. A zero may have either sign."), {"input"}, "output"));
-  list.push_back(unary("Relu", kSignedIntegers | kFloats, [](const Operands& v) { return v.is_float() ? any_zero(v.x[0] < 0 ? 0 : v.x[0]) : std::max<Integer>(v.n(0), 0); },
-                       kExact, "NaN gives NaN. A zero may have either sign."));
+  list.push_back(renamed(unary("Sign", kNumbers, sign, kExact, "NaN gives NaN or 0. A zero may have either sign."),
+                         {"input"}, "output"));
+  list.push_back(unary(
+      "Relu", kSignedIntegers | kFloats,
+      [](const Operands& v) { return v.is_float() ? any_zero(v.x[0] < 0 ? 0 : v.x[0]) : std::max<Integer>(v.n(0), 0); },
+      kExact, "NaN gives NaN. A zero may have either sign."));
   list.push_back(clip());
   list.push_back(extreme<false>("Min", "min"));
   list.push_back(extreme<true>("Max", "max"));
-  list.push_back(comparison("Equal", kNumbers | kBool, [](const Operands& v) { return Element(v.is_float() ? v.x[0] == v.x[1] : v.n(0) == v.n(1)); }));
+  list.push_back(comparison("Equal", kNumbers | kBool, [](const Operands& v) {
+    return Element(v.is_float() ? v.x[0] == v.x[1] : v.n(0) == v.n(1));
+  }));
   list.push_back(comparison("Less", kNumbers, [](const Operands& v) { return Element(less(v, 0, 1)); }));
   list.push_back(comparison("Greater", kNumbers, [](const Operands& v) { return Element(less(v, 1, 0)); }));
   list.push_back(elementwise("IsInf", {{"X", kFloats | kFloat8s}}, {"Y", kBool}, is_infinite, kExact, "False for NaN.",
                              {flag_attribute("detect_negative", 1), flag_attribute("detect_positive", 1)}));
-  list.push_back(elementwise("IsNaN", {{"X", kFloats | kFloat8s}}, {"Y", kBool}, [](const Operands& v) { return Element(std::isnan(v.x[0])); }, kExact, "True for every payload."));
-  list.push_back(elementwise("Where", {{"condition", kBool}, {"X"}, {"Y", kAnyType, 1}}, {"output", kAnyType, 1},
-                             [](const Operands& v) { return Element::copy_of(v.bits[v.bits[0] != 0 ? 1 : 2]); }, kExact,
-                             "A NaN or Inf on the side not chosen has no effect."));
+  list.push_back(elementwise(
+      "IsNaN", {{"X", kFloats | kFloat8s}}, {"Y", kBool}, [](const Operands& v) { return Element(std::isnan(v.x[0])); },
+      kExact, "True for every payload."));
+  list.push_back(elementwise(
+      "Where", {{"condition", kBool}, {"X"}, {"Y", kAnyType, 1}}, {"output", kAnyType, 1},
+      [](const Operands& v) { return Element::copy_of(v.bits[v.bits[0] != 0 ? 1 : 2]); }, kExact,
+      "A NaN or Inf on the side not chosen has no effect."));
   list.push_back(masked_fill());
 }
 

@@ -65,7 +65,9 @@ std::pair<Shape, Shape> as_matrices(const Case& c) {
   return shapes;
 }
 
-std::optional<Shape> batch_shape(const Shape& a, const Shape& b) { return broadcast({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2}); }
+std::optional<Shape> batch_shape(const Shape& a, const Shape& b) {
+  return broadcast({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
+}
 
 Tensor stacked(Tensor matrices, const Shape& own, Shape batch) {
   matrices.shape = own;
@@ -88,9 +90,14 @@ Shapes draw_matmul(ShapeSource& source) {
 }
 
 Operator matmul() {
-  Operator op{"MatMul", {{"A", kNumbers}, {"B", kNumbers, 0}}, {Port{"Y", kNumbers, 0}.loose()}, {},
-              "any order in the accumulator's type, with or without FMA, rounding or truncating; zero where every order is exact; integers wrap",
-              "As NumPy's matmul. An inner size of 0 gives zeros. Products and partial sums may overflow or underflow."};
+  Operator op{
+      "MatMul",
+      {{"A", kNumbers}, {"B", kNumbers, 0}},
+      {Port{"Y", kNumbers, 0}.loose()},
+      {},
+      "any order in the accumulator's type, with or without FMA, rounding or truncating; zero where every order is "
+      "exact; integers wrap",
+      "As NumPy's matmul. An inner size of 0 gives zeros. Products and partial sums may overflow or underflow."};
   op.min_rank = 1;
   op.draw_shapes = draw_matmul;
   op.infer = [](const Case& c) -> std::optional<Shapes> {
@@ -106,8 +113,10 @@ Operator matmul() {
   op.evaluate = [](const Case& c, std::span<Expected> expected) {
     const auto [a, b] = as_matrices(c);
     const Shape batch = batch_shape(a, b).value();
-    const Product p{element_count(batch), a[a.size() - 2], a.back(), b.back(), stacked(c.input(0), a, batch), stacked(c.input(1), b, batch)};
-    if (!is_float(p.a.dtype)) return multiply_integers(p, [&](int64_t at, uint64_t sum) { expected[0].value.set_integer(at, sum); });
+    const Product p{element_count(batch),         a[a.size() - 2], a.back(), b.back(), stacked(c.input(0), a, batch),
+                    stacked(c.input(1), b, batch)};
+    if (!is_float(p.a.dtype))
+      return multiply_integers(p, [&](int64_t at, uint64_t sum) { expected[0].value.set_integer(at, sum); });
     expected[0].make_room_for_bounds();
     multiply_floats(p, [&](int64_t at, const Dot& dot) { expected[0].set(at, dot.bound); });
   };
@@ -124,9 +133,14 @@ Bound gemm_element(const Dot& dot, const Bound& alpha, const Bound& beta, double
   if (alpha.value == 0) scaled = hull(scaled, exactly(0));
   const Bound sum = scaled + addend;
   const double reach = magnitude(alpha) * dot.magnitudes + magnitude(addend);
-  if (is_point(sum) && is_point(addend) && sums_exactly(std::min(dot.granule * granule_of(alpha.value), granule_of(addend.lo)), reach)) return sum;
-  const Bound result = with_error(sum, kTruncation * (dot.terms + 1) * (precision.roundoff * reach + precision.underflow));
-  return reach > precision.largest / 2 || (result.flags & kAnyInfinity) == kAnyInfinity ? also(result, has_finite(result) ? kAnySpecial : Bound::kNaN) : result;
+  if (is_point(sum) && is_point(addend) &&
+      sums_exactly(std::min(dot.granule * granule_of(alpha.value), granule_of(addend.lo)), reach))
+    return sum;
+  const Bound result =
+      with_error(sum, kTruncation * (dot.terms + 1) * (precision.roundoff * reach + precision.underflow));
+  return reach > precision.largest / 2 || (result.flags & kAnyInfinity) == kAnyInfinity
+             ? also(result, has_finite(result) ? kAnySpecial : Bound::kNaN)
+             : result;
 }
 
 void evaluate_gemm(const Case& c, std::span<Expected> expected) {
@@ -138,7 +152,8 @@ void evaluate_gemm(const Case& c, std::span<Expected> expected) {
   const Bound beta = may_store(parameter(c.real("beta")));
   expected[0].make_room_for_bounds();
   if (is_float(a.dtype)) {
-    return multiply_floats(p, [&](int64_t at, const Dot& dot) { expected[0].set(at, gemm_element(dot, alpha, beta, addend.value(at))); });
+    return multiply_floats(
+        p, [&](int64_t at, const Dot& dot) { expected[0].set(at, gemm_element(dot, alpha, beta, addend.value(at))); });
   }
   const auto whole = [](const Bound& factor) { return bits_of(DType::Int64, factor.value); };
   multiply_integers(p, [&](int64_t at, uint64_t sum) {
@@ -160,8 +175,11 @@ std::optional<Shapes> infer_gemm(const Case& c) {
 }
 
 Operator gemm() {
-  Operator op{"Gemm", {{"A", kNumbers}, {"B", kNumbers, 0}, Port{"C", kNumbers, 0}.loose().optional()}, {Port{"Y", kNumbers, 0}.loose()},
-              {real_attribute("alpha", {1, 1, 0.5, -2, 0.3}), real_attribute("beta", {1, 0, 0.5, -1, 0.3}), flag_attribute("transA", 0), flag_attribute("transB", 0)},
+  Operator op{"Gemm",
+              {{"A", kNumbers}, {"B", kNumbers, 0}, Port{"C", kNumbers, 0}.loose().optional()},
+              {Port{"Y", kNumbers, 0}.loose()},
+              {real_attribute("alpha", {1, 1, 0.5, -2, 0.3}), real_attribute("beta", {1, 0, 0.5, -1, 0.3}),
+               flag_attribute("transA", 0), flag_attribute("transB", 0)},
               "that of MatMul, with C as one more term",
               "With `beta` 0, a NaN in C may be ignored. With integer tensors, `alpha` and `beta` are whole numbers."};
   op.min_rank = op.max_rank = 2;
@@ -180,7 +198,12 @@ Operator gemm() {
 }  // namespace
 
 RightMatrix::RightMatrix(std::vector<double> values, int64_t depth, int64_t width)
-    : depth_(depth), width_(width), values_(std::move(values)), finite_(values_.size()), granules_(values_.size()), column_magnitudes_(width) {
+    : depth_(depth),
+      width_(width),
+      values_(std::move(values)),
+      finite_(values_.size()),
+      granules_(values_.size()),
+      column_magnitudes_(width) {
   for (int64_t i = 0, at = 0; i < depth; ++i) {
     for (int64_t column = 0; column < width; ++column, ++at) {
       finite_[at] = std::isfinite(values_[at]) ? values_[at] : 0;
@@ -218,11 +241,13 @@ void RightMatrix::multiply_finite(std::span<const double> row, std::vector<Dot>&
   const Precision& precision = arithmetic().sum;
   for (int64_t column = 0; column < width_; ++column) {
     Dot& dot = result[column];
-    dot = {exactly(static_cast<double>(sums[column])), static_cast<double>(magnitudes[column]), terms[column], granules[column]};
+    dot = {exactly(static_cast<double>(sums[column])), static_cast<double>(magnitudes[column]), terms[column],
+           granules[column]};
     if (sums_exactly(dot.granule, magnitudes[column])) continue;
     const Real error = (kTruncation * dot.terms + 1) * (precision.roundoff * magnitudes[column] + precision.underflow);
     dot.bound = sizeof(Real) > sizeof(double) ? around(sums[column], error)
-                                              : Bound{dot.bound.value, static_cast<double>(sums[column] - error), static_cast<double>(sums[column] + error), 0};
+                                              : Bound{dot.bound.value, static_cast<double>(sums[column] - error),
+                                                      static_cast<double>(sums[column] + error), 0};
   }
 }
 
@@ -254,7 +279,8 @@ void RightMatrix::multiply(std::span<const double> row, std::vector<Dot>& result
     if (!rules.tf32) continue;
     // Cutting to tf32 can turn the largest numbers, and some NaNs, into Inf.
     const bool survives = is_tame && factors < 0x1p127 && dot.magnitudes < 0x1p127;
-    dot.bound = survives ? with_error(dot.bound, kTf32Error * dot.magnitudes + kTf32Underflow * factors) : anything(dot.bound.value);
+    dot.bound = survives ? with_error(dot.bound, kTf32Error * dot.magnitudes + kTf32Underflow * factors)
+                         : anything(dot.bound.value);
   }
 }
 

@@ -33,24 +33,40 @@ Operator transpose() {
     for (int64_t i = rank - 1; i > 0; --i) std::swap(order[i], order[random.between(0, i)]);
     return order;
   };
-  Operator op{"Transpose", {{"data"}}, {{"transposed", kAnyType, 0}}, {{"perm", Shape{}, draw, AttributeSpec::Kind::Plain, false, reversed_axes}},
-              "exact", "Without `perm`, the axes are reversed."};
-  op.draw_shapes = [](ShapeSource& source) { return Shapes{source.shape(source.draft.has("perm") ? std::ssize(source.draft.list("perm")) : source.rank)}; };
+  Operator op{"Transpose",
+              {{"data"}},
+              {{"transposed", kAnyType, 0}},
+              {{"perm", Shape{}, draw, AttributeSpec::Kind::Plain, false, reversed_axes}},
+              "exact",
+              "Without `perm`, the axes are reversed."};
+  op.draw_shapes = [](ShapeSource& source) {
+    return Shapes{source.shape(source.draft.has("perm") ? std::ssize(source.draft.list("perm")) : source.rank)};
+  };
   op.infer = [](const Case& c) -> std::optional<Shapes> {
     if (!std::ranges::is_permutation(permutation_of(c), ascending(c.input(0).rank()))) return std::nullopt;
     return Shapes{permuted(c.input(0).shape, permutation_of(c))};
   };
-  op.evaluate = [](const Case& c, std::span<Expected> expected) { expected[0].value = transposed(c.input(0), permutation_of(c)); };
+  op.evaluate = [](const Case& c, std::span<Expected> expected) {
+    expected[0].value = transposed(c.input(0), permutation_of(c));
+  };
   return op;
 }
 
-Lines gathered_lines(const Case& c) { return {c.input(0).shape, *normalize_axis(c.integer("axis"), c.input(0).rank())}; }
+Lines gathered_lines(const Case& c) {
+  return {c.input(0).shape, *normalize_axis(c.integer("axis"), c.input(0).rank())};
+}
 
 Operator gather() {
-  Operator op{"Gather", {{"data"}, {"indices", kIndices}}, {{"output", kAnyType, 0}}, {axis_attribute(0)},
-              "exact", "A negative index counts from the end. An index out of range is never generated."};
+  Operator op{"Gather",
+              {{"data"}, {"indices", kIndices}},
+              {{"output", kAnyType, 0}},
+              {axis_attribute(0)},
+              "exact",
+              "A negative index counts from the end. An index out of range is never generated."};
   op.min_rank = 1;
-  op.draw_shapes = [](ShapeSource& source) { return Shapes{source.shape(), source.shape(source.random.pick({0, 1, 1, 1, 2}))}; };
+  op.draw_shapes = [](ShapeSource& source) {
+    return Shapes{source.shape(), source.shape(source.random.pick({0, 1, 1, 1, 2}))};
+  };
   op.infer = [](const Case& c) -> std::optional<Shapes> {
     Shape shape = c.input(0).shape;
     const Tensor& indices = c.input(1);
@@ -60,7 +76,9 @@ Operator gather() {
     return Shapes{shape};
   };
   op.prepare = [](Case& c) { wrap_into(c.input(1), -gathered_lines(c).length, gathered_lines(c).length - 1); };
-  op.is_valid = [](const Case& c) { return all_within(c.input(1), -gathered_lines(c).length, gathered_lines(c).length - 1); };
+  op.is_valid = [](const Case& c) {
+    return all_within(c.input(1), -gathered_lines(c).length, gathered_lines(c).length - 1);
+  };
   op.evaluate = [](const Case& c, std::span<Expected> expected) {
     const Lines from = gathered_lines(c);
     const Tensor& indices = c.input(1);

@@ -12,7 +12,9 @@ namespace {
 
 constexpr int64_t kCostOfAnElement = 16;
 
-Slot full_size(const Case& c, size_t input) { return c.has_input(input) ? Slot(broadcast_to(c.input(input), c.input(0).shape)) : std::nullopt; }
+Slot full_size(const Case& c, size_t input) {
+  return c.has_input(input) ? Slot(broadcast_to(c.input(input), c.input(0).shape)) : std::nullopt;
+}
 
 // A 16-bit kernel may round the normalised value before it applies the scale.
 Bound scaled(const Bound& centred, const Bound& inverse, const Slot& scale, int64_t at) {
@@ -40,7 +42,8 @@ void layer_norm(const Case& c, std::span<Expected> expected) {
       for (int64_t i = 0, at = row * rows.length; i < rows.length; ++i, ++at) {
         Bound y = scaled(exactly(x[i]) - moments.mean, inverse, scale, at);
         // Some kernels compute x a + (bias - mean a), whose terms overflow sooner.
-        const double term = std::max(std::abs(x[i]), magnitude(moments.mean)) * magnitude(inverse) * (scale ? std::abs(scale->value(at)) : 1);
+        const double term = std::max(std::abs(x[i]), magnitude(moments.mean)) * magnitude(inverse) *
+                            (scale ? std::abs(scale->value(at)) : 1);
         if (2 * term > arithmetic().step.largest) y.flags |= kAnySpecial;
         expected[0].set(at, bias ? with_roundings(may_store(y) + exactly(bias->value(at)), 1) : y);
       }
@@ -59,8 +62,10 @@ void rms_norm(const Case& c, std::span<Expected> expected) {
       rows.read(c.input(0), row, x);
       Summation squares;
       for (const double value : x) squares.add(exactly(value) * exactly(value));
-      const Bound inverse = with_roundings(rsqrt(abs(squares.total()) / constant(static_cast<double>(rows.length)) + epsilon), 1);
-      for (int64_t i = 0, at = row * rows.length; i < rows.length; ++i, ++at) expected[0].set(at, scaled(exactly(x[i]), inverse, scale, at));
+      const Bound inverse =
+          with_roundings(rsqrt(abs(squares.total()) / constant(static_cast<double>(rows.length)) + epsilon), 1);
+      for (int64_t i = 0, at = row * rows.length; i < rows.length; ++i, ++at)
+        expected[0].set(at, scaled(exactly(x[i]), inverse, scale, at));
     }
   });
 }
@@ -75,7 +80,8 @@ Operator norm(Operator op) {
   op.infer = [](const Case& c) -> std::optional<Shapes> {
     const Shape& x = c.input(0).shape;
     const std::optional<Shape> statistic = statistic_shape(c);
-    const bool fits = std::ranges::all_of(c.inputs, [&](const Slot& input) { return !input || broadcast(x, input->shape) == x; });
+    const bool fits =
+        std::ranges::all_of(c.inputs, [&](const Slot& input) { return !input || broadcast(x, input->shape) == x; });
     return statistic && fits ? std::optional(Shapes{x, *statistic, *statistic}) : std::nullopt;
   };
   return op;
@@ -91,7 +97,9 @@ Moments::Moments(const std::vector<double>& row) : mean(anything()), variance(an
   for (const double x : row) special += std::isfinite(x) ? 0 : x;
   if (special != 0) {
     mean = also(exactly(special), Bound::kNaN);
-    variance = exactly(kNaN);
+    // Welford's method can leave Inf where two passes leave NaN.
+    variance = also(exactly(kNaN),
+                    std::ranges::any_of(row, [](double x) { return std::isnan(x); }) ? 0U : Bound::kPositiveInfinity);
   }
   if (special != 0 || row.empty()) return;
 
@@ -110,7 +118,8 @@ Moments::Moments(const std::vector<double>& row) : mean(anything()), variance(an
   const long double slip = (count + 4) * (u * magnitudes / count + precision.underflow) + 8 * u * largest;
   const long double spread = squares / count;
   mean = 2 * magnitudes > precision.largest ? anything(static_cast<double>(sum / count)) : around(sum / count, slip);
-  variance = around(spread, (count + 8) * (u * spread + precision.underflow) + 2 * std::sqrt(spread) * slip + slip * slip);
+  variance =
+      around(spread, (count + 8) * (u * spread + precision.underflow) + 2 * std::sqrt(spread) * slip + slip * slip);
   variance.lo = std::max(variance.lo, 0.0);
   if (4 * (squares + count * largest * largest) > precision.largest) variance = anything(variance.value);
 }
@@ -137,14 +146,18 @@ Port statistic_port(std::string name) { return {std::move(name), kFloats, -1, fa
 AttributeSpec epsilon_attribute() { return real_attribute("epsilon", {1e-5, 1e-6, 1e-12, 0.1}); }
 
 void add_norms(std::vector<Operator>& list) {
-  list.push_back(norm({"LayerNormalization",
-                       {{"X", kFloats}, Port{"Scale", kFloats}.optional(), Port{"B", kFloats}.optional()},
-                       {{"Y", kFloats}, statistic_port("Mean").optional(), statistic_port("InvStdDev").optional()},
-                       {},
-                       "that of two passes or of Welford's method, in any order; not that of `E[x^2] - E[x]^2`",
-                       "A row with a NaN or Inf is all NaN. One whose squares may overflow is not judged. Without a scale, ones."}));
+  list.push_back(norm(
+      {"LayerNormalization",
+       {{"X", kFloats}, Port{"Scale", kFloats}.optional(), Port{"B", kFloats}.optional()},
+       {{"Y", kFloats}, statistic_port("Mean").optional(), statistic_port("InvStdDev").optional()},
+       {},
+       "that of two passes or of Welford's method, in any order; not that of `E[x^2] - E[x]^2`",
+       "A row with a NaN or Inf is all NaN. One whose squares may overflow is not judged. Without a scale, ones."}));
   list.back().evaluate = layer_norm;
-  list.push_back(norm({"RMSNormalization", {{"X", kFloats}, Port{"scale", kFloats}.optional()}, {{"Y", kFloats}}, {},
+  list.push_back(norm({"RMSNormalization",
+                       {{"X", kFloats}, Port{"scale", kFloats}.optional()},
+                       {{"Y", kFloats}},
+                       {},
                        "that of `x rsqrt(mean(x^2) + epsilon) scale`, summed and multiplied in any order",
                        "What overflowing or underflowing squares leave is accepted. Without a scale, ones."}));
   list.back().evaluate = rms_norm;

@@ -34,11 +34,15 @@ Bound regrouped(const Bound& x, double reach) {
 template <bool Invertible>
 Bound normalized(const Case& c, const Lines& rows, int64_t row, int64_t column) {
   const Bound activation = exactly(c.input(kActivation).value(row * rows.length + column));
-  if (Invertible) return may_store(may_store(activation - exactly(c.input(kMeanOrBias).value(column))) / exactly(c.input(kScale).value(column)));
+  if (Invertible)
+    return may_store(may_store(activation - exactly(c.input(kMeanOrBias).value(column))) /
+                     exactly(c.input(kScale).value(column)));
   const double mean = c.input(kMeanOrBias).value(row);
   // A kernel may distribute over x - mean, or compute the mean again.
-  const double slip = static_cast<double>(rows.length + 4) * arithmetic().step.roundoff * (magnitude(activation) + std::abs(mean));
-  return may_store(with_error(activation - exactly(mean), std::isfinite(slip) ? slip : 0) * exactly(c.input(kInverse).value(row)));
+  const double slip =
+      static_cast<double>(rows.length + 4) * arithmetic().step.roundoff * (magnitude(activation) + std::abs(mean));
+  return may_store(with_error(activation - exactly(mean), std::isfinite(slip) ? slip : 0) *
+                   exactly(c.input(kInverse).value(row)));
 }
 
 template <bool Invertible>
@@ -67,7 +71,8 @@ void evaluate_gradient(const Case& c, std::span<Expected> expected) {
       bias_gradient[i].add(exactly(gradient[i]));
     }
     const double inverse = c.input(kInverse).value(row);
-    const double reach = 4 * count.value * largest_in(gradient) * largest_in(scale) * std::pow(largest_in(activation), 2) * std::pow(largest_in({inverse}), 3);
+    const double reach = 4 * count.value * largest_in(gradient) * largest_in(scale) *
+                         std::pow(largest_in(activation), 2) * std::pow(largest_in({inverse}), 3);
     widest_reach = std::max(widest_reach, reach);
     const Bound mean_g = plain.total() / count;
     const Bound mean_gn = weighted.total() / count;
@@ -79,7 +84,9 @@ void evaluate_gradient(const Case& c, std::span<Expected> expected) {
   }
   const bool has_zero_scale = Invertible && std::ranges::count(scale, 0.0) != 0;
   for (int64_t i = 0; i < rows.length; ++i) {
-    if (c.has_output(1)) expected[1].set(i, has_zero_scale && scale[i] == 0 ? anything() : regrouped(scale_gradient[i].total(), widest_reach));
+    if (c.has_output(1))
+      expected[1].set(
+          i, has_zero_scale && scale[i] == 0 ? anything() : regrouped(scale_gradient[i].total(), widest_reach));
     if (c.has_output(2)) expected[2].set(i, bias_gradient[i].total());
   }
   if (!has_zero_scale) return;
@@ -107,7 +114,9 @@ void run_forward(Case& c) {
     c.input(kInverse).set_value(row, inverse);
     if (!Invertible) c.input(kMeanOrBias).set_value(row, moments.mean.value);
     for (int64_t i = 0; Invertible && i < rows.length; ++i) {
-      c.input(kActivation).set_value(row * rows.length + i, (x[i] - moments.mean.value) * inverse * scale(i) + c.input(kMeanOrBias).value(i));
+      c.input(kActivation)
+          .set_value(row * rows.length + i,
+                     (x[i] - moments.mean.value) * inverse * scale(i) + c.input(kMeanOrBias).value(i));
     }
   }
 }
@@ -119,16 +128,22 @@ std::optional<Shapes> infer_gradient(const Case& c) {
   const Shape row = normalized_shape(c, shape);
   if (!statistic || c.input(kActivation).shape != shape || c.input(kScale).shape != row) return std::nullopt;
   const auto is_statistic = [&](Input input) {
-    return c.input(input).shape == *statistic || c.input(input).shape == Shape(shape.begin(), shape.end() - std::ssize(row));
+    return c.input(input).shape == *statistic ||
+           c.input(input).shape == Shape(shape.begin(), shape.end() - std::ssize(row));
   };
-  if (!is_statistic(kInverse) || (Invertible ? c.input(kMeanOrBias).shape != row : !is_statistic(kMeanOrBias))) return std::nullopt;
+  if (!is_statistic(kInverse) || (Invertible ? c.input(kMeanOrBias).shape != row : !is_statistic(kMeanOrBias)))
+    return std::nullopt;
   return Shapes{shape, row, row};
 }
 
 template <bool Invertible>
 Operator gradient_operator(const char* name, const char* edges) {
   Operator op{name,
-              {{"Y_grad", kFloats}, {Invertible ? "Y" : "X", kFloats}, {"scale", kFloats}, {Invertible ? "bias" : "mean", kFloats}, {"inv_std_dev", kFloats}},
+              {{"Y_grad", kFloats},
+               {Invertible ? "Y" : "X", kFloats},
+               {"scale", kFloats},
+               {Invertible ? "bias" : "mean", kFloats},
+               {"inv_std_dev", kFloats}},
               {{"X_grad", kFloats}, Port{"scale_grad", kFloats}.optional(), Port{"bias_grad", kFloats}.optional()},
               {axis_attribute(-1), epsilon_attribute()},
               "that of the usual formula, summed in any order and regrouped freely",
@@ -146,8 +161,12 @@ Operator gradient_operator(const char* name, const char* edges) {
   op.prepare = run_forward<Invertible>;
   op.favour = [](Case& c) {
     const auto moderate = [](double x) { return std::sin(x); };
-    for (Slot& input : c.inputs) mend_values(*input, [](double x) { return !std::isfinite(x) || std::abs(x) < 100; }, moderate);
-    if (Invertible) mend_values(c.input(kScale), [](double x) { return !(std::abs(x) < 0.1); }, [](double x) { return 1 + x; });
+    for (Slot& input : c.inputs)
+      mend_values(
+          *input, [](double x) { return !std::isfinite(x) || std::abs(x) < 100; }, moderate);
+    if (Invertible)
+      mend_values(
+          c.input(kScale), [](double x) { return !(std::abs(x) < 0.1); }, [](double x) { return 1 + x; });
   };
   return op;
 }
@@ -155,9 +174,11 @@ Operator gradient_operator(const char* name, const char* edges) {
 }  // namespace
 
 void add_norm_gradients(std::vector<Operator>& list) {
-  list.push_back(gradient_operator<false>("LayerNormGrad", "Not in ONNX. `mean` and `inv_std_dev` come from a forward pass over X, with `epsilon`."));
+  list.push_back(gradient_operator<false>(
+      "LayerNormGrad", "Not in ONNX. `mean` and `inv_std_dev` come from a forward pass over X, with `epsilon`."));
   list.push_back(gradient_operator<true>("InvertibleLayerNormGrad",
-                                         "Not in ONNX. Y and `inv_std_dev` come from a forward pass. It divides by the scale, so where one is zero, X_grad is not judged."));
+                                         "Not in ONNX. Y and `inv_std_dev` come from a forward pass. It divides by the "
+                                         "scale, so where one is zero, X_grad is not judged."));
 }
 
 }  // namespace warpcheck

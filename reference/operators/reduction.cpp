@@ -68,7 +68,8 @@ Element reduce_l2(const Row& row) {
   for (const double x : row.x) squares.add(exactly(x) * exactly(x));
   const Bound total = squares.total();
   // A sum of squares cannot be negative, and three more roundings allow for a kernel that scales, as hypot does.
-  const Bound norm = sqrt({total.value, has_finite(total) ? std::max(total.lo, 0.0) : total.lo, total.hi, total.flags & ~Bound::kNegativeInfinity});
+  const Bound norm = sqrt({total.value, has_finite(total) ? std::max(total.lo, 0.0) : total.lo, total.hi,
+                           total.flags & ~Bound::kNegativeInfinity});
   return magnitude(total) == 0 ? norm : with_roundings(norm, 3);
 }
 
@@ -85,7 +86,8 @@ Element reduce_extreme(const Row& row) {
     if (std::isnan(x)) return x;
     best = IsMax ? std::max(best, x) : std::min(best, x);
   }
-  const bool has_both_zeros = std::ranges::any_of(row.x, [&](double x) { return x == best && std::signbit(x) != std::signbit(best); });
+  const bool has_both_zeros =
+      std::ranges::any_of(row.x, [&](double x) { return x == best && std::signbit(x) != std::signbit(best); });
   return has_both_zeros ? any_zero(best) : best;
 }
 
@@ -120,9 +122,12 @@ Bound float_product(const std::vector<double>& factors) {
 
   Bound size = exactly(kInfinity);
   if (!has_infinite) {
-    const long double value = std::ldexp(std::abs(fraction), static_cast<int>(std::clamp<int64_t>(exponent, -4000, 4000)));
+    const long double value =
+        std::ldexp(std::abs(fraction), static_cast<int>(std::clamp<int64_t>(exponent, -4000, 4000)));
     size = around(value, value * error);
-    if (may_underflow) size = {size.value, 0, size.hi + std::exp2(rise + std::log2(2 * precision.underflow * static_cast<double>(factors.size()))), 0};
+    if (may_underflow)
+      size = {size.value, 0,
+              size.hi + std::exp2(rise + std::log2(2 * precision.underflow * static_cast<double>(factors.size()))), 0};
     if (may_overflow) size.flags |= Bound::kPositiveInfinity;
   }
   return also(fraction < 0 ? -size : size, nan);
@@ -177,17 +182,24 @@ void evaluate_reduction(const Case& c, Element (*reduce)(const Row&), Expected& 
   });
 }
 
-Operator reduction(const char* name, TypeSet types, Element (*reduce)(const Row&), const char* bound, const char* edges) {
+Operator reduction(const char* name, TypeSet types, Element (*reduce)(const Row&), const char* bound,
+                   const char* edges) {
   const auto draw_axes = [](Random& random, int64_t rank) {
     Shape axes;
     for (int64_t axis = 0; axis < rank; ++axis) {
-      if (random.one_in(2)) axes.insert(random.one_in(4) ? axes.begin() : axes.end(), random.one_in(3) ? axis - rank : axis);
+      if (random.one_in(2))
+        axes.insert(random.one_in(4) ? axes.begin() : axes.end(), random.one_in(3) ? axis - rank : axis);
     }
     return axes;
   };
-  Operator op{name, {{"data", types}}, {{"reduced", types, 0}},
-              {{"axes", Shape{}, draw_axes, AttributeSpec::Kind::Axes}, flag_attribute("keepdims", 1), flag_attribute("noop_with_empty_axes", 0)},
-              bound, edges};
+  Operator op{name,
+              {{"data", types}},
+              {{"reduced", types, 0}},
+              {{"axes", Shape{}, draw_axes, AttributeSpec::Kind::Axes},
+               flag_attribute("keepdims", 1),
+               flag_attribute("noop_with_empty_axes", 0)},
+              bound,
+              edges};
   op.draw_shapes = [](ShapeSource& source) { return Shapes{source.shape()}; };
   op.infer = infer_reduction;
   op.evaluate = [reduce](const Case& c, std::span<Expected> expected) { evaluate_reduction(c, reduce, expected[0]); };
@@ -207,32 +219,43 @@ Operator with_small_integers(Operator op, int root) {
     if (is_float(x.dtype)) return;
     const double share = info(x.dtype).largest / static_cast<double>(std::max<int64_t>(x.size(), 1));
     const double limit = std::max(std::floor(std::pow(share, 1.0 / root)), 1.0);
-    mend_values(x, [&](double value) { return std::abs(value) <= limit; }, [&](double value) { return std::fmod(value, limit + 1); });
+    mend_values(
+        x, [&](double value) { return std::abs(value) <= limit; },
+        [&](double value) { return std::fmod(value, limit + 1); });
   };
   return op;
 }
 
 Operator product_operator() {
-  Operator op = reduction("ReduceProd", kNumbers, reduce_product, "one rounding for each factor, in any order; integers wrap",
-                          "Of nothing, 1. What a partial product that overflows or underflows leaves is accepted.");
+  Operator op =
+      reduction("ReduceProd", kNumbers, reduce_product, "one rounding for each factor, in any order; integers wrap",
+                "Of nothing, 1. What a partial product that overflows or underflows leaves is accepted.");
   // Factors near 1, so that long products stay in range.
   op.favour = [](Case& c) {
     Tensor& x = c.input(0);
     if (!is_float(x.dtype) || x.size() < 8) return;
     const double spread = std::min(16.0 / static_cast<double>(x.size()), 0.5);
-    mend_values(x, [](double value) { return !std::isfinite(value) || value == 0; },
-                [&](double value) { return std::copysign(1 + spread * std::sin(1000 * std::log(std::abs(value))), value); });
+    mend_values(
+        x, [](double value) { return !std::isfinite(value) || value == 0; },
+        [&](double value) { return std::copysign(1 + spread * std::sin(1000 * std::log(std::abs(value))), value); });
   };
   return op;
 }
 
 Operator cumulative_sum() {
-  Operator op{"CumSum", {{"x", kNumbers}}, {{"y", kNumbers, 0}}, {axis_attribute(0), flag_attribute("exclusive", 0), flag_attribute("reverse", 0)},
-              "that of ReduceSum, for each prefix", "`axis` has no default. An element must not depend on those after it."};
+  Operator op{"CumSum",
+              {{"x", kNumbers}},
+              {{"y", kNumbers, 0}},
+              {axis_attribute(0), flag_attribute("exclusive", 0), flag_attribute("reverse", 0)},
+              "that of ReduceSum, for each prefix",
+              "`axis` has no default. An element must not depend on those after it."};
   op.attributes[0].has_default = false;
   op.min_rank = 1;
   op.draw_shapes = [](ShapeSource& source) { return Shapes{source.shape()}; };
-  op.infer = [](const Case& c) { return normalize_axis(c.integer("axis"), c.input(0).rank()) ? std::optional(Shapes{c.input(0).shape}) : std::nullopt; };
+  op.infer = [](const Case& c) {
+    return normalize_axis(c.integer("axis"), c.input(0).rank()) ? std::optional(Shapes{c.input(0).shape})
+                                                                : std::nullopt;
+  };
   op.evaluate = [](const Case& c, std::span<Expected> expected) {
     const Tensor& x = c.input(0);
     const Lines lines(x.shape, *normalize_axis(c.integer("axis"), x.rank()));
@@ -257,17 +280,28 @@ Operator cumulative_sum() {
 }  // namespace
 
 void add_reductions(std::vector<Operator>& list) {
-  list.push_back(widening(reduction("ReduceSum", kNumbers, reduce_sum, "any order in the accumulator's type; zero where every order is exact; integers wrap",
-                                    "Of nothing, 0. A partial sum may overflow. A zero may have either sign.")));
-  list.push_back(with_small_integers(widening(reduction("ReduceMean", kNumbers, reduce_mean, "that of ReduceSum, and a division; integers toward zero",
-                                                        "Of nothing, or of integers whose sum may not fit, it is not judged.")), 1));
-  list.push_back(with_small_integers(widening(reduction("ReduceL2", kNumbers, reduce_l2, "that of the squares, their sum in any order, and the root",
-                                                        "Of nothing, 0. The squares may overflow or underflow. Integers whose squares may not fit are not judged.")), 2));
-  list.push_back(reduction("ReduceMax", kNumbers | kBool, reduce_extreme<true>, "exact", "A NaN gives NaN. Of nothing, -Inf or the type's least."));
-  list.push_back(reduction("ReduceMin", kNumbers | kBool, reduce_extreme<false>, "exact", "A NaN gives NaN. Of nothing, +Inf or the type's greatest."));
+  list.push_back(
+      widening(reduction("ReduceSum", kNumbers, reduce_sum,
+                         "any order in the accumulator's type; zero where every order is exact; integers wrap",
+                         "Of nothing, 0. A partial sum may overflow. A zero may have either sign.")));
+  list.push_back(with_small_integers(
+      widening(reduction("ReduceMean", kNumbers, reduce_mean, "that of ReduceSum, and a division; integers toward zero",
+                         "Of nothing, or of integers whose sum may not fit, it is not judged.")),
+      1));
+  list.push_back(with_small_integers(
+      widening(reduction(
+          "ReduceL2", kNumbers, reduce_l2, "that of the squares, their sum in any order, and the root",
+          "Of nothing, 0. The squares may overflow or underflow. Integers whose squares may not fit are not judged.")),
+      2));
+  list.push_back(reduction("ReduceMax", kNumbers | kBool, reduce_extreme<true>, "exact",
+                           "A NaN gives NaN. Of nothing, -Inf or the type's least."));
+  list.push_back(reduction("ReduceMin", kNumbers | kBool, reduce_extreme<false>, "exact",
+                           "A NaN gives NaN. Of nothing, +Inf or the type's greatest."));
   list.push_back(product_operator());
-  list.push_back(widening(reduction("ReduceLogSumExp", kFloats, [](const Row& row) { return Element(log_sum_exp(row.x)); }, "that of `max + log(sum(exp(x - max)))`",
-                                    "Of nothing, or of only -Inf, -Inf. With a +Inf, +Inf. Large inputs must not overflow.")));
+  list.push_back(widening(reduction(
+      "ReduceLogSumExp", kFloats, [](const Row& row) { return Element(log_sum_exp(row.x)); },
+      "that of `max + log(sum(exp(x - max)))`",
+      "Of nothing, or of only -Inf, -Inf. With a +Inf, +Inf. Large inputs must not overflow.")));
   list.push_back(cumulative_sum());
 }
 

@@ -8,7 +8,9 @@ namespace {
 
 enum Input : size_t { kX, kCos, kSin, kPositions };
 
-std::optional<Heads> heads_of(const Case& c) { return Heads::of(c.input(kX).shape, c.has("num_heads") ? c.integer("num_heads") : 0); }
+std::optional<Heads> heads_of(const Case& c) {
+  return Heads::of(c.input(kX).shape, c.has("num_heads") ? c.integer("num_heads") : 0);
+}
 
 int64_t rotated_size(const Case& c, int64_t head_size) {
   return c.integer("rotary_embedding_dim") == 0 ? head_size : c.integer("rotary_embedding_dim");
@@ -21,7 +23,8 @@ Shapes draw(ShapeSource& source) {
   x.batch = source.size();
   x.count = x.is_flat ? draft.integer("num_heads") : source.size();
   const int64_t pairs = rotated_size(draft, size) / 2;
-  const Shape cache = draft.has_input(kPositions) ? Shape{std::max<int64_t>(source.size(), 1), pairs} : Shape{x.batch, x.tokens, pairs};
+  const Shape cache =
+      draft.has_input(kPositions) ? Shape{std::max<int64_t>(source.size(), 1), pairs} : Shape{x.batch, x.tokens, pairs};
   return {x.shape(), cache, cache, {x.batch, x.tokens}};
 }
 
@@ -31,9 +34,9 @@ std::optional<Shapes> infer(const Case& c) {
   const int64_t rotated = rotated_size(c, x->size);
   const Shape& cache = c.input(kCos).shape;
   if (rotated < 0 || rotated > x->size || rotated % 2 != 0 || cache != c.input(kSin).shape) return std::nullopt;
-  const bool fits = c.has_input(kPositions)
-                        ? cache.size() == 2 && cache[0] > 0 && cache[1] == rotated / 2 && c.input(kPositions).shape == Shape{x->batch, x->tokens}
-                        : cache == Shape{x->batch, x->tokens, rotated / 2};
+  const bool fits = c.has_input(kPositions) ? cache.size() == 2 && cache[0] > 0 && cache[1] == rotated / 2 &&
+                                                  c.input(kPositions).shape == Shape{x->batch, x->tokens}
+                                            : cache == Shape{x->batch, x->tokens, rotated / 2};
   return fits ? std::optional(Shapes{x->shape()}) : std::nullopt;
 }
 
@@ -45,7 +48,8 @@ void evaluate(const Case& c, std::span<Expected> expected) {
   for (int64_t vector = 0; vector < x.batch * x.tokens * x.count; ++vector) {
     const int64_t token = vector / x.count;
     const int64_t start = x.position(token / x.tokens, vector % x.count, token % x.tokens);
-    const int64_t angles = pairs * (c.has_input(kPositions) ? static_cast<int64_t>(c.input(kPositions).integer(token)) : token);
+    const int64_t angles =
+        pairs * (c.has_input(kPositions) ? static_cast<int64_t>(c.input(kPositions).integer(token)) : token);
     for (int64_t pair = 0; pair < pairs; ++pair) {
       const int64_t first = start + (interleaved ? 2 * pair : pair);
       const int64_t second = first + (interleaved ? 1 : pairs);
@@ -61,16 +65,25 @@ void evaluate(const Case& c, std::span<Expected> expected) {
 }  // namespace
 
 void add_rotary_embedding(std::vector<Operator>& list) {
-  const AttributeSpec heads{"num_heads", int64_t{0},
-                            [](Random& random, int64_t rank) { return rank == 3 ? std::optional<AttributeValue>(random.between(1, 4)) : std::nullopt; },
-                            AttributeSpec::Kind::Plain, false, [](const Case& c) { return AttributeValue(c.input(kX).shape.at(1)); }};
-  const AttributeSpec rotated{"rotary_embedding_dim", int64_t{0}, [](Random& random, int64_t) { return random.pick<int64_t>({0, 0, 2, 4, 32}); }};
-  Operator op{"RotaryEmbedding",
-              {{"X", kFloats}, {"cos_cache", kFloats}, {"sin_cache", kFloats, kCos}, Port{"position_ids", kIndices}.optional()},
-              {{"Y", kFloats, kX}},
-              {flag_attribute("interleaved", 0), rotated, heads},
-              "that of two products and their sum, with or without FMA",
-              "X of rank 3 needs `num_heads`. Elements past `rotary_embedding_dim` are copied. A position outside the tables is never generated."};
+  const AttributeSpec heads{"num_heads",
+                            int64_t{0},
+                            [](Random& random, int64_t rank) {
+                              return rank == 3 ? std::optional<AttributeValue>(random.between(1, 4)) : std::nullopt;
+                            },
+                            AttributeSpec::Kind::Plain,
+                            false,
+                            [](const Case& c) { return AttributeValue(c.input(kX).shape.at(1)); }};
+  const AttributeSpec rotated{"rotary_embedding_dim", int64_t{0}, [](Random& random, int64_t) {
+                                return random.pick<int64_t>({0, 0, 2, 4, 32});
+                              }};
+  Operator op{
+      "RotaryEmbedding",
+      {{"X", kFloats}, {"cos_cache", kFloats}, {"sin_cache", kFloats, kCos}, Port{"position_ids", kIndices}.optional()},
+      {{"Y", kFloats, kX}},
+      {flag_attribute("interleaved", 0), rotated, heads},
+      "that of two products and their sum, with or without FMA",
+      "X of rank 3 needs `num_heads`. Elements past `rotary_embedding_dim` are copied. A position outside the tables "
+      "is never generated."};
   op.min_rank = 3;
   op.max_rank = 4;
   op.draw_shapes = draw;
@@ -79,10 +92,14 @@ void add_rotary_embedding(std::vector<Operator>& list) {
   op.prepare = [](Case& c) {
     if (c.has_input(kPositions)) wrap_into(c.input(kPositions), 0, c.input(kCos).shape[0] - 1);
   };
-  op.is_valid = [](const Case& c) { return !c.has_input(kPositions) || all_within(c.input(kPositions), 0, c.input(kCos).shape[0] - 1); };
+  op.is_valid = [](const Case& c) {
+    return !c.has_input(kPositions) || all_within(c.input(kPositions), 0, c.input(kCos).shape[0] - 1);
+  };
   op.favour = [](Case& c) {
     for (const Input table : {kCos, kSin}) {
-      mend_values(c.input(table), [](double x) { return std::abs(x) <= 1; }, [](double x) { return std::isfinite(x) ? std::sin(x) : 1.0; });
+      mend_values(
+          c.input(table), [](double x) { return std::abs(x) <= 1; },
+          [](double x) { return std::isfinite(x) ? std::sin(x) : 1.0; });
     }
   };
   list.push_back(op);

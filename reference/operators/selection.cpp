@@ -19,7 +19,8 @@ int64_t axis_of(const Case& c) { return *normalize_axis(c.integer("axis"), c.inp
 // Draws a shape whose axis is at least this long.
 Shapes draw_with_length(ShapeSource& source, int64_t length) {
   Shape shape = source.shape();
-  if (const std::optional<int64_t> axis = normalize_axis(source.draft.integer("axis"), source.rank)) shape[*axis] = std::max(shape[*axis], length);
+  if (const std::optional<int64_t> axis = normalize_axis(source.draft.integer("axis"), source.rank))
+    shape[*axis] = std::max(shape[*axis], length);
   return {shape};
 }
 
@@ -35,9 +36,9 @@ void evaluate_position(const Case& c, std::span<Expected> expected) {
     int64_t last_nan = 0;
     for (int64_t i = 0; i < lines.length; ++i) {
       if (std::isnan(value_of(x.dtype, bits(i)))) {
-  first_nan = first_nan.value_or(i);
-  last_nan = i;
-}
+        first_nan = first_nan.value_or(i);
+        last_nan = i;
+      }
       const bool above = ranks_below(x.dtype, bits(best), bits(i));
       const bool below = ranks_below(x.dtype, bits(i), bits(best));
       if ((IsMax ? above : below) || (takes_last && !above && !below)) best = i;
@@ -49,8 +50,13 @@ void evaluate_position(const Case& c, std::span<Expected> expected) {
 
 template <bool IsMax>
 Operator position_of_extreme(const char* name) {
-  Operator op{name, {{"data", kNumbers}}, {{"reduced", kIndices}}, {axis_attribute(0), flag_attribute("keepdims", 1), flag_attribute("select_last_index", 0)},
-              "exact", "Ties go to the first index, or the last with `select_last_index`. The first NaN wins; with that attribute, so may the last. The axis is never empty."};
+  Operator op{name,
+              {{"data", kNumbers}},
+              {{"reduced", kIndices}},
+              {axis_attribute(0), flag_attribute("keepdims", 1), flag_attribute("select_last_index", 0)},
+              "exact",
+              "Ties go to the first index, or the last with `select_last_index`. The first NaN wins; with that "
+              "attribute, so may the last. The axis is never empty."};
   op.min_rank = 1;
   op.draw_shapes = [](ShapeSource& source) { return draw_with_length(source, 1); };
   op.infer = [](const Case& c) -> std::optional<Shapes> {
@@ -88,7 +94,8 @@ void evaluate_top(const Case& c, std::span<Expected> expected) {
     for (int64_t i = 0; i < to.length; ++i) {
       expected[0].value.set_bits(to.position(line, i), candidates[i].bits);
       // With no indices to say which of two zeros was taken, either will do.
-      if (!c.has_output(1) && is_float(x.dtype) && value_of(x.dtype, candidates[i].bits) == 0) expected[0].loosen(to.position(line, i), exactly(0));
+      if (!c.has_output(1) && is_float(x.dtype) && value_of(x.dtype, candidates[i].bits) == 0)
+        expected[0].loosen(to.position(line, i), exactly(0));
       if (c.has_output(1)) expected[1].value.set_integer(to.position(line, i), candidates[i].index);
     }
   }
@@ -114,10 +121,17 @@ void arrange_top(const Case& c, std::vector<Slot>& outputs) {
 }
 
 Operator top_k() {
-  const AttributeSpec k{"k", int64_t{1}, [](Random& random, int64_t) { return random.pick<int64_t>({1, 1, 2, 3, 4, 5, 8, 33}); }, AttributeSpec::Kind::Plain, false};
-  Operator op{"TopK", {{"X", kNumbers}}, {{"Values", kNumbers, 0}, Port{"Indices", kIndices}.optional()},
+  const AttributeSpec k{"k", int64_t{1},
+                        [](Random& random, int64_t) {
+                          return random.pick<int64_t>({1, 1, 2, 3, 4, 5, 8, 33});
+                        },
+                        AttributeSpec::Kind::Plain, false};
+  Operator op{"TopK",
+              {{"X", kNumbers}},
+              {{"Values", kNumbers, 0}, Port{"Indices", kIndices}.optional()},
               {k, axis_attribute(-1), flag_attribute("largest", 1), flag_attribute("sorted", 1)},
-              "exact", "Ties go to the lower index. NaN ranks highest. Without `sorted`, any order is accepted."};
+              "exact",
+              "Ties go to the lower index. NaN ranks highest. Without `sorted`, any order is accepted."};
   op.min_rank = 1;
   op.draw_shapes = [](ShapeSource& source) { return draw_with_length(source, source.draft.integer("k")); };
   op.infer = [](const Case& c) -> std::optional<Shapes> {

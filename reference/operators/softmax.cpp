@@ -32,7 +32,8 @@ struct Normalizer {
       ++count;
     }
     const Arithmetic& rules = arithmetic();
-    error = std::expm1((static_cast<double>(weighted_roundings / sum) + normalizer_roundings(count)) * rules.step.roundoff) +
+    error = std::expm1((static_cast<double>(weighted_roundings / sum) + normalizer_roundings(count)) *
+                       rules.step.roundoff) +
             static_cast<double>(count) * rules.step.underflow;
   }
 
@@ -49,7 +50,8 @@ Bound log_of_normalizer(const std::vector<double>& row, double peak) {
   const Normalizer<Real> normalizer(row, peak);
   const auto sum = static_cast<double>(normalizer.sum);
   // The peak's own term is 1, so the sum is not much less.
-  Bound result = log(with_roundings({sum, std::max(sum / (1 + normalizer.error), 0.5), sum * (1 + normalizer.error), 0}, 1));
+  Bound result =
+      log(with_roundings({sum, std::max(sum / (1 + normalizer.error), 0.5), sum * (1 + normalizer.error), 0}, 1));
   result.value = static_cast<double>(std::log(normalizer.sum));
   return result;
 }
@@ -69,7 +71,9 @@ void softmax_row(const std::vector<double>& row, double peak, std::vector<Bound>
     const auto value = static_cast<double>(normalizer.weights[i] / normalizer.sum);
     const double own_error = (shifted_exp_roundings(row[i], peak) + 8) * rules.step.roundoff + stored;
     const double factor = (1 + normalizer.error) * (1 + own_error * (1 + own_error));
-    result[i] = row[i] == -kInfinity ? exactly(0) : Bound{value, std::max(value / factor - underflow, 0.0), value * factor + underflow, 0};
+    result[i] = row[i] == -kInfinity
+                    ? exactly(0)
+                    : Bound{value, std::max(value / factor - underflow, 0.0), value * factor + underflow, 0};
   }
 }
 
@@ -83,16 +87,25 @@ void log_softmax(const std::vector<double>& row, double peak, std::vector<Bound>
   for (size_t i = 0; i < row.size(); ++i) result[i] = (exactly(row[i]) - exactly(peak)) - log_sum;
 }
 
-Operator along_axis(const char* name, void (*function)(const std::vector<double>&, double, std::vector<Bound>&), const char* bound) {
-  Operator op{name, {{"input", kFloats}}, {Port{"output", kFloats, 0}.loose()}, {axis_attribute(-1)}, bound,
+Operator along_axis(const char* name, void (*function)(const std::vector<double>&, double, std::vector<Bound>&),
+                    const char* bound) {
+  Operator op{name,
+              {{"input", kFloats}},
+              {Port{"output", kFloats, 0}.loose()},
+              {axis_attribute(-1)},
+              bound,
               "A row with a NaN or +Inf, or of only -Inf, is all NaN. Large inputs must not overflow."};
   op.min_rank = 1;
   op.draw_shapes = [](ShapeSource& source) { return Shapes{source.shape()}; };
-  op.infer = [](const Case& c) { return normalize_axis(c.integer("axis"), c.input(0).rank()) ? std::optional(Shapes{c.input(0).shape}) : std::nullopt; };
+  op.infer = [](const Case& c) {
+    return normalize_axis(c.integer("axis"), c.input(0).rank()) ? std::optional(Shapes{c.input(0).shape})
+                                                                : std::nullopt;
+  };
   op.evaluate = [function](const Case& c, std::span<Expected> expected) {
     const Tensor& x = c.input(0);
     const Lines lines(x.shape, *normalize_axis(c.integer("axis"), x.rank()));
     expected[0].make_room_for_bounds();
+    if (function == log_softmax) expected[0].least_scale = 0x1p-6;
     parallel_for(lines.count(), x.size() * kCostOfAnExponential, [&](int64_t first, int64_t last) {
       std::vector<double> row;
       std::vector<Bound> result(lines.length);
@@ -100,7 +113,8 @@ Operator along_axis(const char* name, void (*function)(const std::vector<double>
         lines.read(x, line, row);
         const double peak = peak_of(row);
         if (std::isfinite(peak)) function(row, peak, result);
-        for (int64_t i = 0; i < lines.length; ++i) expected[0].set(lines.position(line, i), std::isfinite(peak) ? result[i] : exactly(kNaN));
+        for (int64_t i = 0; i < lines.length; ++i)
+          expected[0].set(lines.position(line, i), std::isfinite(peak) ? result[i] : exactly(kNaN));
       }
     });
   };
@@ -118,7 +132,8 @@ double shifted_exp_roundings(double x, double peak) {
 
 double normalizer_roundings(int64_t count) {
   const Arithmetic& rules = arithmetic();
-  return static_cast<double>(count - 1) * (std::max(rules.sum.roundoff / rules.step.roundoff, 1.0) + exp_roundings(0) + 1);
+  return static_cast<double>(count - 1) *
+         (std::max(rules.sum.roundoff / rules.step.roundoff, 1.0) + exp_roundings(0) + 1);
 }
 
 Bound log_sum_exp(const std::vector<double>& row) {
@@ -127,8 +142,10 @@ Bound log_sum_exp(const std::vector<double>& row) {
 }
 
 void add_softmaxes(std::vector<Operator>& list) {
-  list.push_back(along_axis("Softmax", softmax, "that of `exp(x - max) / sum`, in two passes or online, summed in any order"));
-  list.push_back(along_axis("LogSoftmax", log_softmax, "that of `x - max - log(sum)`, in two passes or online, summed in any order"));
+  list.push_back(
+      along_axis("Softmax", softmax, "that of `exp(x - max) / sum`, in two passes or online, summed in any order"));
+  list.push_back(along_axis("LogSoftmax", log_softmax,
+                            "that of `x - max - log(sum)`, in two passes or online, summed in any order"));
 }
 
 }  // namespace warpcheck

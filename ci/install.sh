@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Installs what is missing, and says what. The other scripts source this from the repository's root.
+
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not a Debian system, so nothing is installed. It needs the like of: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Puts nvcc on PATH. Where there is none, NVIDIA's own wheels go into .toolkit/.
+install_nvcc() {
+  local folder wheels="$PWD/.toolkit/wheels"
+  command -v nvcc >/dev/null && return
+  for folder in "${CUDA_HOME:-/usr/local/cuda}" "$wheels/nvidia/cu13"; do
+    if [[ -x "$folder/bin/nvcc" ]]; then
+      export PATH="$folder/bin:$PATH"
+      return
+    fi
+  done
+  install_packages python3-venv ca-certificates
+  echo "There is no nvcc, so NVIDIA's CUDA 13.0 compiler wheels are being installed into .toolkit/"
+  /usr/bin/python3 -m venv .toolkit/venv
+  .toolkit/venv/bin/pip install --quiet --upgrade --target "$wheels" \
+    'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-nvvm==13.0.*' \
+    'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cccl==13.0.*'
+  export PATH="$wheels/nvidia/cu13/bin:$PATH"
+}
+
+install_build_tools() {
+  local packages
+  mapfile -t packages <ci/packages.txt
+  install_packages "${packages[@]}"
+  install_nvcc
+}

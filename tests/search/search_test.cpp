@@ -1,0 +1,91 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "fuzz/codec.hpp"
+#include "search/shrinker.hpp"
+#include "tests/kernels_for_tests.hpp"
+
+namespace warpcheck {
+namespace {
+
+Case shrunk(const Kernel& kernel, const Case& start, const std::function<std::optional<Finding>(const Case&)>& fault) {
+  Failure best{start, fault(start).value()};
+  int64_t runs = 0;
+  const Probe probe = [&](const Case& c) -> std::optional<Failure> {
+    EXPECT_EQ(kernel.refusal(c), std::nullopt);
+    const std::optional<Finding> finding = fault(c);
+    return finding ? std::optional(Failure{c, *finding}) : std::nullopt;
+  };
+  shrink(kernel, probe, best, runs);
+  return best.test_case;
+}
+
+Tensor filled(const Shape& shape) {
+  return Tensor::of(DType::Float32, shape, std::vector<double>(element_count(shape), 0.37));
+}
+
+TEST(Generator, ReachesTheEdges) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  std::set<uint64_t> values;
+  std::set<int64_t> sizes, ranks, offsets;
+  for (int index = 0; index < 1000; ++index) {
+    const Tensor x = generated_case(kernel, index).input(0);
+    for (int64_t i = 0; i < x.size(); ++i) values.insert(x.bits(i));
+    sizes.insert(x.shape.begin(), x.shape.end());
+    ranks.insert(x.rank());
+    offsets.insert(x.offset);
+  }
+  for (const uint64_t bits :
+       {0U, 0x80000000U, 1U, 0x7f7fffffU, 0xff7fffffU, 0x7f800000U, 0xff800000U, 0x7f800001U, 0x7fc00000U})
+    EXPECT_TRUE(values.contains(bits)) << bits;
+  for (const int64_t size : {0, 1, 31, 32, 33, 255, 256, 257, 1024}) EXPECT_TRUE(sizes.contains(size)) << size;
+  EXPECT_TRUE(ranks.contains(0) && ranks.contains(4) && offsets.contains(4));
+}
+
+TEST(Codec, AnyBytesGiveACaseThatTheContractAdmits) {
+  const Kernel kernel = kernel_for("MatMul", DType::Float32, 2,
+                                   {{"shapes", {"(m,k),(k,n)->(m,n)"}},
+                                    {"dim_in", {"n", Shape{3, 6}}},
+                                    {"multiple_of", {"k", "n"}},
+                                    {"dim", {"m", 2, 9}},
+                                    {"aligned", {16}}});
+  Random random(1);
+  for (int round = 0; round < 500; ++round) {
+    std::vector<uint8_t> bytes(random.below(400));
+    for (uint8_t& byte : bytes) byte = random.next();
+    const Case c = lay_out(kernel, decode(bytes).recipe).value();
+    const int64_t m = c.input(0).shape[0], k = c.input(1).shape[0], n = c.input(1).shape[1];
+    ASSERT_TRUE(m >= 2 && m <= 9 && (n == 3 || n == 6) && k % n == 0 && c.input(1).offset % 16 == 0);
+  }
+}
+
+TEST(Shrinker, FindsTheLeastLengthAndKeepsLinkedSizesAndMultiples) {
+  const Kernel kernel =
+      kernel_for("MatMul", DType::Float32, 2, {{"shapes", {"(m,k),(k,n)->(m,n)"}}, {"multiple_of", {"k", 3}}});
+  const Case result = shrunk(kernel, case_for(kernel, {filled({7, 300}), filled({300, 9})}), [](const Case& c) {
+    return c.input(0).shape[1] > 64 && c.output(0).size() > 0 ? std::optional(Finding{}) : std::nullopt;
+  });
+  EXPECT_EQ(result.input(0), Tensor::zeros(DType::Float32, {1, 66}));
+  EXPECT_EQ(result.input(1), Tensor::zeros(DType::Float32, {66, 1}));
+}
+
+TEST(Shrinker, LeavesOnlyTheElementsThatMatter) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1, {{"shapes", {"(4000)->(4000)"}}});
+  const Case result = shrunk(kernel, case_for(kernel, {filled({4000})}), [](const Case& c) {
+    return c.input(0).value(5) != 0 && c.input(0).value(3900) != 0 ? std::optional(Finding{}) : std::nullopt;
+  });
+  EXPECT_EQ(std::ranges::count(result.input(0).values(), 0.0), 3998);
+}
+
+TEST(Shrinker, KeepsTheSameFindingWhenASmallerInputFailsDifferently) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  for (const Finding& other : {Finding{.kind = FindingKind::Crash}, Finding{.gross = false}}) {
+    const Case result = shrunk(kernel, case_for(kernel, {filled({5, 20})}),
+                               [&](const Case& c) { return c.input(0).size() >= 10 ? Finding{} : other; });
+    EXPECT_EQ(result.input(0).size(), 10);
+  }
+}
+
+}  // namespace
+}  // namespace warpcheck
