@@ -45,13 +45,17 @@ void compared(uint32_t site, uint64_t a, uint64_t b, int /*bytes*/) {
 }
 
 int check_input(const uint8_t* bytes, size_t count) {
+  // libFuzzer gives up unless some input has a feature. It also opens every start with an empty input, and a launcher
+  // that crashed on that one case would never be given another.
+  counters[0] = 1;
+  if (count < sizeof(Recipe)) return 0;
   const FuzzInput input = decode({bytes, count});
   Reply reply{.index = target->index++};
   try {
     const Outcome outcome = target->checker.check(reply.index, input.recipe, input.patches, {counters, compared});
     counters[static_cast<size_t>(outcome.closeness * (kClosenessSteps - 1))] = 1;
     // The fuzzer should not dwell on what already fails, nor meet it again at once in its next start.
-    if (outcome.verdict != Verdict::Pass) counters.fill(0);
+    if (outcome.verdict != Verdict::Pass) std::fill(counters.begin() + 1, counters.end(), 0);
     if (outcome.verdict == Verdict::Fail && outcome.finding.kind == FindingKind::Hang) reply.outcome = outcome;
   } catch (const Error& error) {
     reply = {.kind = Reply::Kind::Error, .text = error.what()};

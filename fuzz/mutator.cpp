@@ -80,7 +80,8 @@ void Mutator::mutate_patches(std::vector<Patch>& patches, Random& random) const 
 
 void Mutator::mutate(FuzzInput& input, Random& random) const {
   const bool is_large = input.recipe.work() > kWorkOfTier[1];
-  if (random.one_in(4) || (is_large && !random.one_in(6))) {
+  const bool is_blank = input.recipe.layout_seed == 0;  // as libFuzzer's first input is
+  if (is_blank || random.one_in(4) || (is_large && !random.one_in(6))) {
     input = {fresh_recipe(random), {}};
   } else if (types_.empty() || random.one_in(3)) {
     mutate_recipe(input.recipe, random);

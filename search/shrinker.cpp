@@ -181,10 +181,10 @@ class Shrinker {
         for (int64_t i = first; i < std::min(first + length, count); ++i) c.input(input).set_bits(i, bits);
       });
     };
-    const auto holds_only = [&](int64_t first, int64_t length, uint64_t bits) {
+    const auto holds_only = [&](int64_t first, int64_t length, uint64_t bits, uint64_t other_bits) {
       const Tensor& tensor = current().input(input);
       for (int64_t i = first; i < std::min(first + length, count); ++i) {
-        if (tensor.bits(i) != bits) return false;
+        if (tensor.bits(i) != bits && tensor.bits(i) != other_bits) return false;
       }
       return true;
     };
@@ -192,9 +192,10 @@ class Shrinker {
     for (auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
          length >= 1 && failures < kMaxFailedClearings; length /= 2) {
       for (int64_t first = 0; first < count && failures < kMaxFailedClearings; first += length) {
-        if (holds_only(first, length, plain[0]) || set_block(first, length, plain[0])) continue;
+        if (holds_only(first, length, plain[0], plain[0]) || set_block(first, length, plain[0])) continue;
         // Where zeros will not do, ones are still easier to read.
-        if (length > 1 && plain.size() > 1 && !holds_only(first, length, plain[1])) set_block(first, length, plain[1]);
+        if (length > 1 && plain.size() > 1 && !holds_only(first, length, plain[0], plain[1]))
+          set_block(first, length, plain[1]);
         ++failures;
       }
     }

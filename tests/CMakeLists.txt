@@ -27,7 +27,7 @@ foreach(level x86-64 x86-64-v3)
 endforeach()
 
 add_executable(command_tests cli/checks_test.cpp cli/command.cpp cli/commands_test.cpp cli/contract_test.cpp
-                             cli/kernels_test.cpp)
+                             cli/kernels_test.cpp cli/spellings_test.cpp)
 target_link_libraries(command_tests PRIVATE warpcheck_test_options warpcheck_runner nlohmann_json::nlohmann_json)
 add_dependencies(command_tests warpcheck)
 gtest_discover_tests(command_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 1200)

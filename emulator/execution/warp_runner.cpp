@@ -16,6 +16,8 @@ namespace {
 
 // Turns of a loop that polls memory, before its lanes let others run.
 constexpr uint32_t kSpinsBeforeYield = 16;
+// In warp instructions. Polling is slow to emulate, and an endless wait should not take minutes to find.
+constexpr uint64_t kCostOfASpin = 32;
 
 void run_observed(Warp& warp, const Instruction& instruction, Mask active, Mask lanes) {
   const Settings& settings = warp.launch->device.settings;
@@ -82,6 +84,7 @@ void run_group(Warp& warp, Group group, uint32_t join) {
     if (instruction.flow == Flow::Branch) {
       bool yields = false;
       if (code + instruction.detail < at) {
+        if (warp.polled) executed += kCostOfASpin;
         launch.device.executed = executed;
         if (executed >= launch.deadline) cut_short(warp, instruction, lanes);
         yields = warp.polled && ++warp.spins >= kSpinsBeforeYield;

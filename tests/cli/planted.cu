@@ -34,7 +34,7 @@ PLANT(shared_overrun, 1) {
   __shared__ volatile char bytes[kCount], next[kCount];
   next[T] = 1;
   bytes[T + Bad * one] = 1;  // shared_overrun
-  y[T] = next[T] + bytes[T];
+  y[T] = next[T] + bytes[T + Bad * one];
 }
 
 PLANT(local_overrun, 1) {
