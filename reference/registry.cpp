@@ -84,6 +84,11 @@ std::vector<Expected> evaluate_flushing(const Case& test_case, const Numerics& n
       const bool same = expected[output].bounds.empty() && other[output].bounds.empty() &&
                         expected[output].value.bits(i) == other[output].value.bits(i);
       if (!same) expected[output].loosen(i, hull(expected[output].bound(i), other[output].bound(i)));
+      // A comparison that flushes takes a subnormal for zero, and the move that follows it does not flush.
+      const Tensor& value = other[output].value;
+      if (!is_float(value.dtype) || value.value(i) != 0) continue;
+      const double normal = smallest_normal(value.dtype);
+      expected[output].loosen(i, hull(expected[output].bound(i), {0, -normal, normal, 0}));
     }
   }
   return expected;

@@ -32,6 +32,9 @@ class Replayer {
 
  private:
   std::string operator_of(const Fixture& fixture, const Path& path) const {
+    for (const std::string& known : operators_) {
+      if (!operators_.contains(fixture.op) && lower_case(known) == lower_case(trim(fixture.op))) return known;
+    }
     if (!fixture.op.empty()) return fixture.op;
     if (operators_.size() == 1) return *operators_.begin();
     if (operators_.contains(path.parent_path().filename().string())) return path.parent_path().filename().string();
@@ -42,7 +45,9 @@ class Replayer {
 
   void replay_case(Fixture& fixture, const Path& path) {
     fixture.op = operator_of(fixture, path);
-    if (options_.is_default_corpus && !operators_.contains(fixture.op)) return;
+    // Another operator's own folder is not these kernels' business. A stray case may be a typing mistake, and is shown.
+    if (options_.is_default_corpus && !operators_.contains(fixture.op) && path.parent_path().filename() == fixture.op)
+      return;
     bool ran = false;
     std::string reason = "no selected kernel is a " + fixture.op;
     std::optional<size_t> nearest;  // the kernel that a skip is counted against

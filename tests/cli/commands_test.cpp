@@ -95,6 +95,14 @@ TEST_F(CommandTest, AnEmptyTensorIsCheckedButASkippedCaseIsNot) {
   EXPECT_EQ(run("replay @/kernels/neg.cu %/broken.json %/empty.json").total("cases"), 1);
 }
 
+TEST_F(CommandTest, AMistypedOperatorInTheCorpusIsShownAsSkipped) {
+  write("corpus/Neg/a.json", neg_fixture("[1]", "[1]", R"("op": " neg", )"));
+  write("corpus/Neg/b.json", neg_fixture("[1]", "[1]", R"("op": "Ngg", )"));
+  write("corpus/Abs/c.json", neg_fixture("[1]", "[1]", R"("op": "Abs", )"));
+  EXPECT_THAT(run("replay @/kernels/neg.cu").output,
+              AllOf(HasSubstr("1 passed, 0 failed, 1 skipped"), HasSubstr("is a Ngg")));
+}
+
 TEST_F(CommandTest, MinimizeShrinksAFailingFixtureAndSaysWhenItPasses) {
   write("in.json", neg_fixture("[2, 3]", "[1, 2, 3, 0, 5, 6]"));
   const Result result = run("minimize @/tests/zoo/neg_subtracts_from_zero.cu %/in.json");

@@ -71,6 +71,14 @@ TEST(Oracle, KnowsTheEdgeRules) {
   }
 }
 
+TEST(Oracle, AKernelThatFlushesMayTakeASubnormalForZero) {
+  const Numerics flushing{.flush_subnormals = true};
+  EXPECT_EQ(judge("Min", {row({0}), row({5e-42})}, {5e-42}, flushing).verdict, Verdict::Pass);
+  EXPECT_EQ(judge("Min", {row({0}), row({5e-42})}, {5e-42}).verdict, Verdict::Fail);
+  EXPECT_EQ(judge("Mul", {row({1e-40}), row({1e30})}, {0}, flushing).verdict, Verdict::Pass);
+  EXPECT_EQ(judge("Mul", {row({1e-40}), row({1e30})}, {1}, flushing).verdict, Verdict::Fail);
+}
+
 TEST(Oracle, AnUndefinedResultIsNotJudged) {
   const Outcome outcome =
       judge("Div", {Tensor::of(DType::Int32, {2}, {6, 6}), Tensor::of(DType::Int32, {2}, {0, 2})}, {12345, 3});
