@@ -7,15 +7,28 @@
 
 namespace warpcheck {
 
+// Leaves new elements unset. Touching fresh pages is much of the oracle's time, so threads must be the first to do it.
+template <class T>
+struct UntouchedAllocator : std::allocator<T> {
+  template <class U>
+  void construct(U* place) {
+    ::new (place) U;
+  }
+  template <class U>
+  void construct(U* place, const U& value) {
+    ::new (place) U(value);
+  }
+};
+
 // What one output may hold. An element is accepted if it has the bits of `value`, if both are NaN, or if it is
 // within its bound.
 struct Expected {
   Expected() = default;
   explicit Expected(const Tensor& output) : value(Tensor::zeros(output.dtype, output.shape)) {}
 
-  Tensor value;               // the true result, rounded to the output's type
-  std::vector<Bound> bounds;  // empty if every element is exact
-  std::string cause;          // why some elements cannot be judged, where there is one reason
+  Tensor value;                                          // the true result, rounded to the output's type
+  std::vector<Bound, UntouchedAllocator<Bound>> bounds;  // empty if every element is exact
+  std::string cause;  // why some elements cannot be judged, where there is one reason
 
   double least_scale = 0;  // an error this large is gross however small the output, as for a logarithm
 
@@ -24,7 +37,11 @@ struct Expected {
 
   // Call it before threads share the object.
   void make_room_for_bounds() {
-    if (bounds.empty()) bounds.assign(value.size(), kNoBound);
+    if (!bounds.empty()) return;
+    bounds.resize(value.size());
+    parallel_for(value.size(), value.size(), [&](int64_t first, int64_t last) {
+      std::fill(bounds.begin() + first, bounds.begin() + last, kNoBound);
+    });
   }
   void set(int64_t position, const Bound& bound) {
     value.set_value(position, bound.value);

@@ -95,8 +95,8 @@ Case Kernel::blank_case() const {
 }
 
 bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
-  std::optional<Shapes> inferred;
-  if (op != nullptr && !(inferred = op->infer(test_case))) return false;
+  const std::optional<Shapes> inferred = op != nullptr ? op->infer(test_case) : std::nullopt;
+  if (op != nullptr && !inferred) return false;
   const Sizes sizes = contract.signature ? sizes_from_attributes(*contract.signature, test_case, known) : Sizes{};
   size_t pattern = 0;
   for (size_t i = 0; i < outputs.size(); ++i) {

@@ -15,10 +15,12 @@ Operator library_function(const char* name, const char* bound, const char* edges
       [](const Operands& v) { return Element(Function(exactly(v.x[0]))); }, bound, edges);
 }
 
-// The formula's bound, around a true value that was computed without its cancellation.
-Bound valued(Bound bound, long double value) {
+// Adds the forms of Gelu that do not cancel for negative x, by erfc or by a sigmoid. They are near the true value, but
+// for an error that grows with their exponent.
+Bound with_accurate_forms(Bound bound, double x, long double value) {
   bound.value = static_cast<double>(value);
-  return std::isfinite(bound.value) ? hull(bound, exactly(bound.value)) : bound;
+  const double exponent = x < 0 ? std::min(x * x * (1 - x / 10), 1000.0) : 0;
+  return std::isfinite(bound.value) ? hull(bound, with_roundings(exactly(bound.value), 8 + 8 * exponent)) : bound;
 }
 
 // At -Inf the usual formulas give -Inf * 0, and the limit is 0.
@@ -40,10 +42,12 @@ Element gelu(const Operands& v) {
     const double gate = v.is_first_choice
                             ? std::erfc(-s / std::numbers::sqrt2) / 2
                             : 1 / (1 + std::exp(-2 * static_cast<double>(kRootTwoOverPi) * (s + 0.044715 * s * s * s)));
-    return valued(y, s * gate);
+    return with_accurate_forms(y, v.x[0], s * gate);
   }
-  return valued(y, t * (v.is_first_choice ? std::erfc(-t / std::numbers::sqrt2_v<long double>) / 2
-                                          : 1 / (1 + std::exp(-2 * kRootTwoOverPi * (t + 0.044715L * t * t * t)))));
+  return with_accurate_forms(
+      y, v.x[0],
+      t * (v.is_first_choice ? std::erfc(-t / std::numbers::sqrt2_v<long double>) / 2
+                             : 1 / (1 + std::exp(-2 * kRootTwoOverPi * (t + 0.044715L * t * t * t)))));
 }
 
 Element softplus(const Operands& v) {

@@ -1,76 +1,30 @@
 // Soundness: each operator is computed on the host in several honest ways, on edge inputs, and all must be accepted.
 #include <gtest/gtest.h>
 
-#include <span>
-
 #include "reference/comparator.hpp"
 #include "reference/registry.hpp"
 #include "tests/kernels_for_tests.hpp"
+#include "tests/reference/honest_layers.hpp"
 
 namespace warpcheck {
 namespace {
 
 constexpr int kCases = 400;
 
-// One honest kernel's choices. It computes in R, and its tensors are of `type`.
 template <class R>
-struct Way {
-  int order;  // forward, reversed or pairwise
-  bool fused;
-  bool streams;  // Welford's method, an online softmax, or the other usual formula
-  DType type;
-
-  using Row = std::vector<R>;
-
-  R stored(R x) const { return streams ? static_cast<R>(round_to(type, x)) : x; }
-
-  template <class Join>
-  R fold(std::span<const R> x, R start, Join join) const {
-    if (order == 2 && x.size() > 1)
-      return join(fold(x.first(x.size() / 2), start, join), fold(x.subspan(x.size() / 2), start, join));
-    for (size_t i = 0; i < x.size(); ++i) start = join(start, x[order == 1 ? x.size() - 1 - i : i]);
-    return start;
-  }
-  R sum(std::span<const R> x) const { return fold(x, 0, std::plus<>{}); }
-
-  R dot(const Row& a, const Row& b) const {
-    Row products;
-    R total = 0;
-    for (size_t i = 0; i < a.size(); ++i) {
-      products.push_back(a[i] * b[i]);
-      total = std::fma(a[i], b[i], total);
-    }
-    return fused ? total : sum(products);
-  }
-
-  // The peak, and the sum of exp(x - peak).
-  std::pair<R, R> normalizer(Row x) const {
-    R peak = -INFINITY, total = 0;
-    for (const R value : x) {
-      const R raised = std::fmax(peak, value), shift = raised == -INFINITY ? 0 : raised;
-      total = total * std::exp(peak - shift) + std::exp(value - shift);
-      peak = raised;
-    }
-    for (R& value : x) value = std::exp(value - peak);
-    return {peak, streams ? total : sum(x)};
-  }
-
-  std::pair<R, R> moments(Row x) const {
-    const auto count = static_cast<R>(x.size());
-    R mean = 0, squares = 0, seen = 0;
-    for (const R value : x) {
-      const R delta = value - mean;
-      mean += delta / ++seen;
-      squares += delta * (value - mean);
-    }
-    if (streams) return {mean, squares / count};
-    mean = sum(x) / count;
-    for (R& value : x) value -= mean;
-    return {mean, dot(x, x) / count};
-  }
+struct RowOperators : Way<R> {
+  using typename Way<R>::Row;
+  using Way<R>::dot, Way<R>::fold, Way<R>::fused, Way<R>::moments, Way<R>::normalizer, Way<R>::stored, Way<R>::streams,
+      Way<R>::sum, Way<R>::type;
 
   R pointwise(const std::string& op, R x) const {
     const R sigmoid = streams && x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
+    if (op == "LeakyRelu") return x < 0 ? stored(static_cast<R>(0.01)) * x : x;
+    if (op == "GeluTanh") {
+      const auto root = static_cast<R>(0.79788456080286536), cubic = static_cast<R>(0.044715);
+      const R inner = fused ? root * x * std::fma(cubic * x, x, R{1}) : root * (x + cubic * x * x * x);
+      return streams ? x / (1 + std::exp(-2 * inner)) : x / 2 * (1 + std::tanh(inner));
+    }
     if (op == "Sigmoid") return sigmoid;
     if (op == "Swish") return fused ? x / (1 + std::exp(-x)) : x * stored(sigmoid);
     if (op == "Elu") return x > 0 ? x : streams ? std::expm1(x) : std::exp(x) - 1;
@@ -130,7 +84,31 @@ struct Way {
   }
 };
 
+bool is_layer(const std::string& op) {
+  return op == "Gemm" || op == "RotaryEmbedding" || op == "Attention" || op.ends_with("Grad");
+}
+
+template <class R>
+Tensor compute(const std::string& op, const Case& c, int choices) {
+  const Way<R> way{choices % 3, choices / 3 % 2 == 1, choices >= 6, c.output(0).dtype};
+  return is_layer(op) ? LayerOperators<R>{way, c}.compute(op) : RowOperators<R>{way}.compute(op, c);
+}
+
 Kernel row_kernel(const std::string& op, DType type) {
+  if (op == "GeluTanh")
+    return kernel_for("Gelu", type, 1, {{"shapes", {"(r,c)->(r,c)"}}, {"attribute", {"approximate", "tanh"}}});
+  if (op == "Gemm")
+    return kernel_for(op, type, 3,
+                      {{"shapes", {"(m,k),(n,k),(n)->(m,n)"}},
+                       {"attribute", {"transB", 1}},
+                       {"attribute_in", {"alpha", 1.0, 0.3}},
+                       {"attribute_in", {"beta", 1.0, -0.5}}});
+  if (op == "RotaryEmbedding")
+    return kernel_for(op, type, 3, {{"shapes", {"(1,1,r,2*d),(1,r,d),(1,r,d)->(1,1,r,2*d)"}}});
+  if (op == "Attention")
+    return kernel_for(
+        op, type, 3, {{"shapes", {"(1,1,q,d),(1,1,k,d),(1,1,k,v)->(1,1,q,v)"}}, {"attribute_in", {"is_causal", 0, 1}}});
+  if (op.ends_with("Grad")) return kernel_for(op, type, 5);
   if (op == "MatMul") return kernel_for(op, type, 2, {{"shapes", {"(m,k),(k,n)->(m,n)"}}});
   if (op == "LayerNormalization") return kernel_for(op, type, 3, {{"shapes", {"(r,c),(c),(c)->(r,c)"}}});
   if (op == "RMSNormalization") return kernel_for(op, type, 2, {{"shapes", {"(r,c),(c)->(r,c)"}}});
@@ -149,11 +127,12 @@ TEST_P(HonestKernels, AreAllAccepted) {
     const Kernel kernel = row_kernel(op, type);
     Outcome outcome;
     for (int index = 13; index < kCases; ++index) {
-      const Case c = generated_case(kernel, index);
+      Case c = generated_case(kernel, index);
+      if (kernel.op->favour && is_layer(op) && index % 4 != 0) kernel.op->favour(c);
+      if (kernel.op->prepare) kernel.op->prepare(c);
       const Expected expected = evaluate(*kernel.op, c, {}).at(0);
       for (int way = index % 5; way < 12; way += 5) {
-        const Tensor y = type == DType::Float64 ? Way<double>{way % 3, way / 3 % 2 == 1, way >= 6, type}.compute(op, c)
-                                                : Way<float>{way % 3, way / 3 % 2 == 1, way >= 6, type}.compute(op, c);
+        const Tensor y = type == DType::Float64 ? compute<double>(op, c, way) : compute<float>(op, c, way);
         compare("y", y, expected, {}, {}, outcome);
         ASSERT_EQ(outcome.verdict, Verdict::Pass) << name_of(type) << format_shapes(c) << ", case " << index << ", way "
                                                   << way << ": " << outcome.finding.message;
@@ -166,7 +145,9 @@ TEST_P(HonestKernels, AreAllAccepted) {
 INSTANTIATE_TEST_SUITE_P(Oracle, HonestKernels,
                          testing::Values("ReduceSum", "ReduceMean", "ReduceL2", "ReduceProd", "ReduceLogSumExp",
                                          "CumSum", "Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization",
-                                         "MatMul", "Sigmoid", "Swish", "Elu", "Softplus", "Gelu"));
+                                         "MatMul", "Sigmoid", "Swish", "Elu", "Softplus", "Gelu", "GeluTanh",
+                                         "LeakyRelu", "Gemm", "RotaryEmbedding", "Attention", "LayerNormGrad",
+                                         "InvertibleLayerNormGrad"));
 
 }  // namespace
 }  // namespace warpcheck
