@@ -11,6 +11,7 @@ namespace {
 constexpr double kGrossFactor = 16;
 constexpr double kGrossShare = 1e-3;
 constexpr int64_t kScaleSamples = 63;
+constexpr double kScaleOfZeros = kGrossShare;
 
 class Comparison {
  public:
@@ -138,7 +139,7 @@ class Comparison {
     return type_ == DType::Float8E4M3 && !stated_.tolerance && std::isnan(round_to(type_, magnitude(bound)));
   }
 
-  // The median magnitude of the output. Anything is gross beside an output of zeros, down to a subnormal.
+  // The median magnitude of the output. One of only zeros, as a shrunk case often has, is measured against 1.
   double scale() {
     if (scale_) return *scale_;
     std::vector<double> samples;
@@ -150,7 +151,7 @@ class Comparison {
     std::ranges::sort(samples);
     constexpr double kRoomAboveSubnormals = 0x1p12;
     const double floor = is_float(type_) ? std::min(smallest_normal(type_) * kRoomAboveSubnormals, 0x1p-6) : 2;
-    scale_ = std::max({samples.empty() ? 0 : samples[samples.size() / 2], floor, expected_.least_scale});
+    scale_ = std::max({samples.empty() ? kScaleOfZeros : samples[samples.size() / 2], floor, expected_.least_scale});
     return *scale_;
   }
 

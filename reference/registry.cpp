@@ -1,10 +1,23 @@
 #include "reference/registry.hpp"
 
+#include <sys/mman.h>
+
 #include "core/text.hpp"
 #include "reference/operators/families.hpp"
 
 namespace warpcheck {
 namespace {
+
+// Faulting in and freeing small pages does not scale with threads. Room that an operator never uses costs nothing.
+void reserve_large_pages(Expected& expected) {
+  constexpr uintptr_t kLargePage = 2 << 20;
+  const size_t bytes = expected.value.size() * sizeof(Bound);
+  if (bytes < 2 * kLargePage) return;
+  expected.bounds.reserve(expected.value.size());
+  char* const start = reinterpret_cast<char*>(expected.bounds.data());
+  const uintptr_t skipped = -reinterpret_cast<uintptr_t>(start) % kLargePage;
+  madvise(start + skipped, bytes - skipped, MADV_HUGEPAGE);  // only a hint, so a refusal does no harm
+}
 
 // Returns whether anything changed.
 bool flush_subnormals(Tensor& tensor) {
@@ -61,6 +74,7 @@ std::vector<Expected> evaluate(const Operator& op, const Case& test_case, const 
     bool has_elements = false;
     for (size_t i = 0; i < expected.size(); ++i) {
       if (inputs.has_output(i)) expected[i] = Expected(inputs.output(i));
+      reserve_large_pages(expected[i]);
       has_elements |= !expected[i].value.bytes.empty();
     }
     if (has_elements) op.evaluate(inputs, expected);

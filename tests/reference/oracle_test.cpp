@@ -79,6 +79,11 @@ TEST(Oracle, AKernelThatFlushesMayTakeASubnormalForZero) {
   EXPECT_EQ(judge("Mul", {row({1e-40}), row({1e30})}, {1}, flushing).verdict, Verdict::Fail);
 }
 
+TEST(Comparator, AnOutputOfZerosIsJudgedUnlessItsBoundIsWide) {
+  EXPECT_EQ(judge("Abs", {row({0})}, {0}, {.absolute = 1e-6}).elements_judged, 1);
+  EXPECT_EQ(judge("Abs", {row({0})}, {0}, {.absolute = 1}).elements_judged, 0);
+}
+
 TEST(Oracle, AnUndefinedResultIsNotJudged) {
   const Outcome outcome =
       judge("Div", {Tensor::of(DType::Int32, {2}, {6, 6}), Tensor::of(DType::Int32, {2}, {0, 2})}, {12345, 3});
