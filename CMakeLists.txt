@@ -19,6 +19,19 @@ foreach(folder core emulator reference formats runner search props fuzz cli)
   add_subdirectory(${folder})
 endforeach()
 
+add_library(warpcheck_kernel INTERFACE)
+add_library(warpcheck::kernel ALIAS warpcheck_kernel)
+target_include_directories(warpcheck_kernel INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                      $<INSTALL_INTERFACE:include>)
+target_compile_features(warpcheck_kernel INTERFACE cxx_std_17 )
+set_target_properties(warpcheck_kernel PROPERTIES EXPORT_NAME kernel)
+add_custom_target(warpcheck_product DEPENDS warpcheck warpcheck_props warpcheck_fuzzer warpcheck_emulator)
+
+include(cmake/WarpcheckHelpers.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Packaging.cmake)
+endif()
+
 if(WARPCHECK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
+
 #include <random>
 
 #include "core/text.hpp"
@@ -18,6 +18,7 @@ constexpr double kMaxSeconds = 1e8;
 constexpr const char* kFooter = R"(Arguments after -- go to nvcc.
 
 Examples:
+  warpcheck init softmax.cu --op Softmax
   warpcheck test softmax.cu -- -I src --use_fast_math
   warpcheck fuzz softmax.cu --time 60
   warpcheck replay softmax.cu corpus/Softmax
@@ -40,11 +41,8 @@ void add_selection(CLI::App& command, Arguments& arguments) {
 
 void add_seed(CLI::App& command, Arguments& arguments, const char* help) {
   const auto parse = [&](const std::string& text) {
-    uint64_t seed = 0;
-    const auto read = std::from_chars(text.data(), text.data() + text.size(), seed);
-    if (text != "random" && (read.ec != std::errc{} || read.ptr != text.data() + text.size()))
-      throw CLI::ValidationError("--seed", "expected a whole number, or 'random'");
-    arguments.seed = text == "random" ? random_seed() : seed;
+    arguments.seed = text == "random" ? random_seed() : parse_number<uint64_t>(text);
+    if (!arguments.seed) throw CLI::ValidationError("--seed", "expected a whole number, or 'random'");
   };
   command.add_option_function<std::string>("--seed", parse, help)->type_name("N|random");
 }
@@ -60,10 +58,52 @@ void add_positive(CLI::App& command, const char* name, Target& target, Number li
   command.add_option_function<Number>(name, store, help)->type_name(unit);
 }
 
+void add_path(CLI::App& command, const char* name, const std::function<void(const std::string&)>& store,
+              const char* help) {
+  command.add_option_function<std::string>(name, store, help)->type_name("DIR");
+}
+
+void add_corpus(CLI::App& command, Arguments& arguments, const char* help) {
+  add_path(
+      command, "--corpus", [&](const std::string& path) { arguments.session.corpus = path; }, help);
+}
+
 void add_reports(CLI::App& command, Arguments& arguments) {
-  command.add_option("--json", arguments.json, "Write a JSON report")->type_name("FILE");
-  command.add_option("--junit", arguments.junit, "Write a JUnit XML report")->type_name("FILE");
-  command.add_option("--sarif", arguments.sarif, "Write a SARIF report")->type_name("FILE");
+  ReportFiles& files = arguments.reports;
+  command.add_option("--json", files.json, "Write a JSON report")->type_name("FILE");
+  command.add_option("--junit", files.junit, "Write a JUnit XML report")->type_name("FILE");
+  command.add_option("--sarif", files.sarif, "Write a SARIF report")->type_name("FILE");
+  command.add_option("--html", files.html, "Write a report as one web page")->type_name("FILE");
+  command.add_flag("-q,--quiet", arguments.is_quiet, "Print nothing about what passes");
+}
+
+// Schedulers count from 0 or from 1, so shard N is shard 0.
+void add_shard(CLI::App& command, Shard& shard) {
+  const auto parse = [&shard](const std::string& text) {
+    const std::vector<std::string> parts = split(text, '/');
+    const int64_t index = parts.size() == 2 ? parse_number<int32_t>(parts[0]).value_or(-1) : -1;
+    const int64_t count = parts.size() == 2 ? parse_number<int32_t>(parts[1]).value_or(0) : 0;
+    if (count < 1 || index < 0 || index > count)
+      throw CLI::ValidationError("--shard", "expected I/N, with I from 1 to N or from 0 to N - 1");
+    shard = {index % count, count};
+  };
+  command.add_option_function<std::string>("--shard", parse, "Do one of N shares of the work")->type_name("I/N");
+}
+
+void add_cases(CLI::App& command, Arguments& arguments, bool are_required) {
+  command
+      .add_option("INPUTS", arguments.operands,
+                  "Fixtures, ONNX test cases or folders of them; a fuzzer's crash files; or one case's .npy, .npz, "
+                  ".safetensors or .pb "
+                  "files, in order or as NAME=FILE")
+      ->required(are_required);
+  command.add_option("--attribute", arguments.attributes, "Sets an attribute; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+CLI::App& add_command(CLI::App& app, const char* name, const char* help, const char* examples) {
+  return *app.add_subcommand(name, help)->footer(std::string("Examples:\n") + examples);
 }
 
 void add_nan_inf(CLI::App& command, NanInfCheck& check) {
@@ -78,8 +118,9 @@ void add_nan_inf(CLI::App& command, NanInfCheck& check) {
   add_skip("--skip-var", "WARPCHECK_SKIP_VAR", check.skipped_tensors, "Outputs that it leaves out, as op:tensor");
 }
 
-CLI::App& add_checking_command(CLI::App& app, Arguments& arguments, const char* name, const char* help) {
-  CLI::App& command = *app.add_subcommand(name, help);
+CLI::App& add_checking_command(CLI::App& app, Arguments& arguments, const char* name, const char* help,
+                               const char* examples) {
+  CLI::App& command = add_command(app, name, help, examples);
   SessionOptions& session = arguments.session;
   add_selection(command, arguments);
   add_seed(command, arguments, "The search's seed: by default 1 for test, and random for fuzz");
@@ -92,53 +133,125 @@ CLI::App& add_checking_command(CLI::App& app, Arguments& arguments, const char* 
   };
   command.add_option_function<std::string>("--device", choose, "Where kernels run; auto takes a GPU if there is one")
       ->check(CLI::IsMember({"auto", "gpu", "emulator", "both"}));
-  command
-      .add_option_function<std::string>(
-          "--corpus", [&session](const std::string& path) { session.corpus = path; },
-          "Where fixtures are kept; by default ./corpus")
-      ->type_name("DIR");
+  add_corpus(command, arguments, "Where fixtures are kept; by default ./corpus");
+  command.add_flag("--builtin-corpus", arguments.uses_builtin_corpus,
+                   "Also run warpcheck's own cases for each kernel's operator");
   command.add_flag("--run-skipped", arguments.runs_skipped, "Also run fixtures that are marked skipGpu");
   add_positive<double>(command, "--timeout", session.timeout, kMaxSeconds, "SECONDS",
                        "How long a launcher may take, emulation aside; by default 10");
   add_nan_inf(command, session.nan_inf);
   add_reports(command, arguments);
+  command.add_option("--coverage", arguments.reports.coverage, "Write the kernels' line and branch coverage, as lcov")
+      ->type_name("FILE");
   return command;
 }
 
-void add_search_command(CLI::App& app, Arguments& arguments, const char* name, const char* help) {
-  CLI::App& command = add_checking_command(app, arguments, name, help);
-  add_positive<int64_t>(command, "--cases", arguments.cases, int64_t{1} << 60, "N", "Cases for each kernel");
-  add_positive<double>(command, "--time", arguments.seconds, kMaxSeconds, "SECONDS",
+CLI::App& add_search_command(CLI::App& app, Arguments& arguments, const char* name, const char* help,
+                             const char* examples) {
+  CLI::App& command = add_checking_command(app, arguments, name, help, examples);
+  SearchOptions& search = arguments.search;
+  add_positive<int64_t>(command, "--cases", search.cases, int64_t{1} << 60, "N", "Cases for each kernel");
+  add_positive<double>(command, "--time", search.seconds, kMaxSeconds, "SECONDS",
                        "Time for each kernel; alone, it lifts the limit on cases");
+  command.add_flag("--exhaustive", search.is_exhaustive,
+                   "Also try every input of an elementwise kernel, up to 32 bits");
+  command.add_flag_callback(
+      "--fail-fast", [&search] { search.stop_kinds.set(); }, "End each kernel's search at its first failure");
+  add_shard(command, search.shard);
+  return command;
 }
 
-void add_commands(CLI::App& app, Arguments& arguments) {
+void add_kernel_commands(CLI::App& app, Arguments& arguments) {
   add_search_command(app, arguments, "test",
-                     "Replay the corpus, then run generated cases; shrink and save each finding");
-  add_search_command(app, arguments, "fuzz", "Search with libFuzzer, guided by coverage inside the kernels");
-  const char* const inputs = "Fixture files, ONNX test-case folders, or folders of either";
-  add_checking_command(app, arguments, "replay", "Run saved cases; by default the corpus")
-      .add_option("FIXTURES", arguments.operands, inputs);
-  add_checking_command(app, arguments, "minimize", "Shrink saved cases that fail, and save the results")
-      .add_option("INPUTS", arguments.operands, inputs)
-      ->required();
-  add_checking_command(app, arguments, "trace", "Say where the NaN or Inf in a saved case's output was born")
-      .add_option("INPUTS", arguments.operands, inputs)
-      ->required();
+                     "Replay the corpus, then run generated cases; shrink and save each finding",
+                     "  warpcheck test softmax.cu -- -I src --use_fast_math\n  warpcheck test sigmoid.cu --exhaustive");
+  CLI::App& fuzz =
+      add_search_command(app, arguments, "fuzz", "Search with libFuzzer, guided by coverage inside the kernels",
+                         "  warpcheck fuzz softmax.cu --time 60 --html report.html");
+  add_path(
+      fuzz, "--fuzz-corpus", [&](const std::string& path) { arguments.search.fuzz_corpus = path; },
+      "Where the fuzzer keeps the inputs that it goes on from; by default in the cache");
+  CLI::App& replay = add_checking_command(
+      app, arguments, "replay", "Run saved cases; by default the corpus",
+      "  warpcheck replay softmax.cu corpus/Softmax\n  warpcheck replay softmax.cu --builtin-corpus");
+  add_cases(replay, arguments, false);
+  add_shard(replay, arguments.search.shard);
+  CLI::App& minimize =
+      add_checking_command(app, arguments, "minimize", "Shrink a failing input, and save it as a fixture",
+                           "  warpcheck minimize softmax.cu logits.npy --attribute axis=-1\n"
+                           "  warpcheck minimize matmul.cu A=dump.safetensors:hidden B=weights.npy");
+  add_cases(minimize, arguments, true);
+  add_positive<double>(minimize, "--time", arguments.session.shrink_seconds, kMaxSeconds, "SECONDS",
+                       "Save the best case so far after this long; by default 300");
+  add_cases(add_checking_command(app, arguments, "trace", "Say where the NaN or Inf in a case's output was born",
+                                 "  warpcheck trace softmax.cu logits.npy"),
+            arguments, true);
 
-  CLI::App& run = *app.add_subcommand("run", "Run a whole CUDA program on the checking emulator");
+  CLI::App& exporter = add_command(app, "export", "Write a stand-alone reproduction and a report to paste",
+                                   "  warpcheck export softmax.cu corpus/Softmax/3fa1c2d09b7e.json -o bug");
+  add_selection(exporter, arguments);
+  add_cases(exporter, arguments, true);
+  exporter.add_option("-o,--output", arguments.output, "The folder to write to")->type_name("DIR")->required();
+  exporter.add_flag("--run-skipped", arguments.runs_skipped, "Also take a fixture that is marked skipGpu");
+
+  CLI::App& run = add_command(app, "run", "Run a whole CUDA program on the checking emulator",
+                              "  warpcheck run reduce.cu 4096 -- -I include");
   add_source(run, arguments, "PROGRAM", "A .cu file with its own main()");
   run.add_option("ARGUMENTS", arguments.operands, "The program's arguments");
   run.add_option("--arg", arguments.operands, "One more argument; as --arg=-x it may start with a dash")
       ->allow_extra_args(false);
   add_seed(run, arguments, "Seeds the order of blocks, warps and lanes; by default 0, which is ascending");
   add_reports(run, arguments);
+  add_selection(add_command(app, "list", "Show a file's kernels and their contracts", "  warpcheck list norms.cu"),
+                arguments);
+}
 
-  add_selection(*app.add_subcommand("list", "Show a file's kernels and their contracts"), arguments);
-  CLI::App& ops = *app.add_subcommand("ops", "Show the built-in operators and their bounds");
+void add_corpus_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& corpus =
+      add_command(app, "corpus", "List, validate, merge and mark fixtures", "  warpcheck corpus validate");
+  corpus.require_subcommand(1);
+  for (CLI::App* command : {&add_command(corpus, "list", "Show each case", "  warpcheck corpus list corpus/Softmax"),
+                            &add_command(corpus, "validate", "Check that each file can be read, and fits its operator",
+                                         "  warpcheck corpus validate")}) {
+    command->add_option("PATHS", arguments.operands, "Files or folders; by default the corpus");
+    add_corpus(*command, arguments, "By default ./corpus");
+  }
+  CLI::App& merge = add_command(corpus, "merge", "Add other corpora's files to this one",
+                                "  warpcheck corpus merge shard-*/corpus --corpus corpus");
+  merge.add_option("PATHS", arguments.operands, "Files or folders to take from")->required();
+  add_path(
+      merge, "--corpus,-o", [&](const std::string& path) { arguments.session.corpus = path; },
+      "The corpus to add to; by default ./corpus");
+  CLI::App& expect =
+      add_command(corpus, "expect", "Mark a known failure, so that it fails no run until it passes",
+                  "  warpcheck corpus expect corpus/Softmax/3fa1c2d09b7e.json --reason 'overflows above 88'");
+  expect.add_option("FIXTURES", arguments.operands, "Files or folders")->required();
+  expect.add_option("--reason", arguments.reason, "Why it is expected");
+  expect
+      .add_option("--kernel", arguments.session.kernel_patterns,
+                  "The kernel that fails; by default the one that it was found in")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  expect.add_option("--case", arguments.case_name, "Which of a file's cases")->type_name("NAME");
+  expect.add_flag("--remove", arguments.removes, "Take the mark away");
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& init = add_command(app, "init", "Write a commented binding to start from",
+                               "  warpcheck init check_softmax.cu --op Softmax --dtype float16");
+  add_source(init, arguments, "FILE", "The new .cu file");
+  init.add_option("--op", arguments.op, "The operator that the kernel computes")->required();
+  init.add_option("--dtype", arguments.dtype, "Its element type; by default float32");
+  add_kernel_commands(app, arguments);
+  add_corpus_commands(app, arguments);
+  CLI::App& report = add_command(app, "report", "Merge JSON reports, as of several shards, into one",
+                                 "  warpcheck report shard-*.json --junit all.xml");
+  report.add_option("REPORTS", arguments.operands, "Files that --json wrote")->required();
+  add_reports(report, arguments);
+  CLI::App& ops = add_command(app, "ops", "Show the built-in operators and their bounds", "  warpcheck ops Softmax");
   ops.add_option("OPERATORS", arguments.operands, "Only these");
   ops.add_flag("--markdown", arguments.as_markdown, "As the manual's page");
-  app.add_subcommand("doctor", "Show the toolchain and the device, and try them");
+  add_command(app, "doctor", "Show the toolchain and the device, and try them", "  warpcheck doctor");
 }
 
 std::string unknown_command(const CLI::App& app, const std::string& word) {
@@ -175,7 +288,9 @@ std::variant<Arguments, int> parse_arguments(int count, char** words) {
     fmt::print(stderr, "warpcheck: error: {}\nRun `warpcheck --help` for usage.\n", error.what());
     return 2;
   }
-  arguments.command = app.get_subcommands().front()->get_name();
+  const CLI::App& command = *app.get_subcommands().front();
+  arguments.command = command.get_name();
+  for (const CLI::App* inner : command.get_subcommands()) arguments.command += ' ' + inner->get_name();
   return arguments;
 }
 

@@ -5,20 +5,31 @@
 #include <variant>
 #include <vector>
 
-#include "search/session.hpp"
+#include "search/campaign.hpp"
 
 namespace warpcheck {
 
+// Where each report goes; empty for one that is not wanted.
+struct ReportFiles {
+  std::string json, junit, sarif, html, coverage;
+};
+
 struct Arguments {
-  std::string command;
+  std::string command;  // such as "test" or "corpus merge"
   SessionOptions session;
-  std::vector<std::string> operands;  // fixtures, a program's arguments, or operators
+  SearchOptions search;
   std::optional<uint64_t> seed;
-  std::optional<int64_t> cases;
-  std::optional<double> seconds;
+  std::vector<std::string> operands;    // cases, a program's arguments, operators, corpora or reports
+  std::vector<std::string> attributes;  // name=value
+  ReportFiles reports;
   bool runs_skipped = false;
+  bool uses_builtin_corpus = false;
+  bool is_quiet = false;
   bool as_markdown = false;
-  std::string json, junit, sarif;
+  bool removes = false;
+  std::string output, op, dtype, reason, case_name;
+
+  bool searches() const { return command == "test" || command == "fuzz"; }
 };
 
 // Gives an exit status instead, after printing help, the version or a usage error.

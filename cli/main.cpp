@@ -1,15 +1,23 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/status_line.hpp"
 #include "cli/terminal.hpp"
 
 namespace warpcheck {
 namespace {
 
 int dispatch(Arguments arguments) {
-  arguments.session.on_compiling = [source = arguments.session.build.source] {
-    fmt::print(stderr, "Compiling {} ...\n", source.string());
-  };
+  if (!arguments.is_quiet) {
+    arguments.session.on_compiling = [source = arguments.session.build.source] {
+      fmt::print(stderr, "Compiling {} ...\n", source.string());
+    };
+    arguments.session.on_progress = show_progress;
+  }
+  if (arguments.command == "init") return init_command(arguments);
+  if (arguments.command == "export") return export_command(arguments);
+  if (arguments.command == "report") return report_command(arguments);
+  if (arguments.command.starts_with("corpus")) return corpus_command(arguments);
   if (arguments.command == "run") return run_command(arguments);
   if (arguments.command == "list") return list_command(arguments);
   if (arguments.command == "ops") return ops_command(arguments);
@@ -29,7 +37,7 @@ int main(int count, char** words) {
     std::fprintf(stderr, "warpcheck: could not check: %s\n", lack.what());
     return 3;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "warpcheck: error: %s\n", error.what());
+    print_error(error.what());
     return 2;
   }
 }

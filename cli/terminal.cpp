@@ -5,79 +5,40 @@
 
 #include <map>
 
+#include "cli/status_line.hpp"
 #include "core/text.hpp"
+#include "formats/markup.hpp"
 #include "runner/installation.hpp"
 
 namespace warpcheck {
 namespace {
 
-constexpr int64_t kMostValuesShown = 24;
 constexpr size_t kMostSkipsShown = 20;
+// A corpus holds cases for other types and contracts too, so most of its skips are no news.
+constexpr size_t kMostCorpusSkipsShown = 3;
+constexpr int kRed = 31, kGreen = 32, kYellow = 33;
 
-std::string painted(const char* word, int colour) {
-  static const bool has_colour = isatty(STDOUT_FILENO) != 0 && !environment_variable("NO_COLOR");
-  return has_colour ? fmt::format("\033[1;{}m{}\033[0m", colour, word) : word;
+// On GitHub Actions, a line that starts with "::" or holds "##[" is a command.
+std::string inert(const std::string& text) {
+  std::string clean = printable(text);
+  if (!is_on_github()) return clean;
+  std::vector<std::string> lines = split(clean, '\n');
+  for (std::string& line : lines) {
+    if (trim(line).starts_with("::")) line.insert(line.find(':'), "> ");
+    for (size_t at = 0; (at = line.find("##[", at)) != std::string::npos;) line.insert(at += 2, " ");
+  }
+  return join(lines, "\n");
+}
+
+void print_labelled(const char* label, int colour, const std::string& text) {
+  static const bool has_colour =
+      isatty(STDOUT_FILENO) != 0 && !environment_variable("NO_COLOR") && environment_variable("TERM") != "dumb";
+  clear_progress();
+  fmt::print("{} {}\n", has_colour ? fmt::format("\033[1;{}m{}\033[0m", colour, label) : label, inert(text));
 }
 
 void print_indented(const std::string& text) {
-  for (const std::string& line : split(text, '\n')) fmt::print("  {}\n", line);
-}
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/._-=+,:").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return '\'' + join(split(word, '\''), "'\\''") + '\'';
-}
-
-std::string nested_values(const Tensor& tensor, size_t axis, int64_t& next) {
-  if (axis == tensor.shape.size()) return format_value(tensor.dtype, tensor.bits(next++));
-  std::vector<std::string> parts;
-  for (int64_t i = 0; i < tensor.shape[axis]; ++i) parts.push_back(nested_values(tensor, axis + 1, next));
-  return '[' + join(parts, ", ") + ']';
-}
-
-// A large tensor is shown as runs of equal elements.
-std::string values_text(const Tensor& tensor) {
-  const int64_t count = tensor.size();
-  int64_t next = 0;
-  if (count == 0) return "[]";
-  if (count <= kMostValuesShown) return nested_values(tensor, 0, next);
-  std::vector<std::string> runs;
-  while (next < count && std::ssize(runs) < kMostValuesShown / 2) {
-    const int64_t first = next;
-    while (next < count && tensor.bits(next) == tensor.bits(first)) ++next;
-    runs.push_back(format_value(tensor.dtype, tensor.bits(first)) +
-                   (next - first > 1 ? fmt::format(" x {}", next - first) : ""));
-  }
-  return join(runs, ", ") + (next < count ? ", ..." : "");
-}
-
-void print_case(const Kernel& kernel, const Case& test_case) {
-  const auto offset = [](const Tensor& tensor) {
-    return tensor.offset == 0
-               ? ""
-               : fmt::format("   ({} bytes past a {}-byte boundary)", tensor.offset, kAllocationAlignment);
-  };
-  for (size_t i = 0; i < kernel.inputs.size(); ++i) {
-    if (!test_case.has_input(i)) continue;
-    const Tensor& input = test_case.input(i);
-    fmt::print("  {}   {}   {}{}\n", kernel.inputs[i].name, format_type(input), values_text(input), offset(input));
-  }
-  for (size_t i = 0; i < kernel.outputs.size(); ++i) {
-    if (test_case.has_output(i) && test_case.output(i).offset != 0)
-      fmt::print("  {}   {}{}\n", kernel.outputs[i].name, format_type(test_case.output(i)),
-                 offset(test_case.output(i)));
-  }
-  std::vector<std::string> settings;
-  const Case blank = kernel.blank_case();
-  for (const auto& [name, value] : test_case.attributes) {
-    if (kernel.binding.takes_attributes || !blank.has(name) || blank.attributes.at(name) != value)
-      settings.push_back(name + " = " + format_attribute(value));
-  }
-  if (test_case.schedule != 0) settings.push_back(fmt::format("schedule {}", test_case.schedule));
-  if (!settings.empty()) print_indented(join(settings, ", "));
+  for (const std::string& line : split(text, '\n')) print_line("  " + line);
 }
 
 std::string replay_command(const KernelReport& report, const ReportedFinding& found, const Arguments& arguments) {
@@ -91,93 +52,134 @@ std::string replay_command(const KernelReport& report, const ReportedFinding& fo
   return join(words, " ");
 }
 
-void print_finding(const KernelReport& report, const ReportedFinding& found, const Kernel* kernel,
-                   const Arguments& arguments) {
+void print_finding(const KernelReport& report, const ReportedFinding& found, const Arguments& arguments) {
   const std::string title =
       fmt::format("{}: {}{}", report.name, name_of(found.finding.kind),
                   arguments.session.device == DeviceChoice::Both ? " on the " + found.device : "");
-  fmt::print("{} {:<38} {}\n", painted("FAIL", 31), title, found.origin);
-  if (kernel != nullptr) print_case(*kernel, found.test_case);
-  print_indented(found.finding.message);
-  if (!found.fixture.empty() && !found.origin.starts_with(found.fixture)) {
-    fmt::print("  saved    {}\n  replay   {}\n", found.fixture, replay_command(report, found, arguments));
-  }
-  fmt::print("\n");
+  print_labelled("FAIL", kRed, fmt::format("{:<38} {}", title, found.origin));
+  print_indented(found.inputs + found.finding.message);
+  if (found.fixture.empty() || found.origin.starts_with(found.fixture)) return;
+  print_line("  saved    " + found.fixture);
+  if (!arguments.session.build.source.empty()) print_line("  replay   " + replay_command(report, found, arguments));
 }
 
-std::string counts_text(const KernelReport& report) {
-  const Tally& tally = report.tally;
-  std::vector<std::string> parts{count_of(tally.cases, "case")};
-  if (tally.failed != 0) parts.push_back(fmt::format("{} failed", tally.failed));
-  if (tally.skipped != 0) parts.push_back(fmt::format("{} skipped", tally.skipped));
-  if (!report.judges_values) {
-    parts.emplace_back("values not judged");
-  } else if (tally.elements != 0) {
-    // Rounded down, so that 100% means all.
-    parts.push_back(fmt::format(
-        "{}% of {} judged",
-        std::floor(1000.0 * static_cast<double>(tally.elements_judged) / static_cast<double>(tally.elements)) / 10,
-        count_of(tally.elements, "element")));
+// Findings that no clause rules out come first. Under a clause, only the first is shown in full.
+void print_findings(const KernelReport& report, const Arguments& arguments) {
+  std::vector<std::string> clauses{""};
+  for (const ReportedFinding& found : report.findings) {
+    if (std::ranges::count(clauses, found.clause) == 0) clauses.push_back(found.clause);
   }
-  if (tally.checks_skipped != 0) parts.push_back(count_of(tally.checks_skipped, "NaN and Inf check") + " skipped");
-  parts.push_back(fmt::format("{:.2f} s", report.seconds));
-  return join(parts, ", ");
+  for (const std::string& clause : clauses) {
+    const auto count = std::ranges::count(report.findings, clause, &ReportedFinding::clause);
+    if (!clause.empty()) print_line(fmt::format("{} would rule out {}:", clause, count_of(count, "finding")));
+    bool is_first = true;
+    for (const ReportedFinding& found : report.findings) {
+      if (found.clause != clause) continue;
+      if (std::exchange(is_first, false) || clause.empty()) {
+        print_finding(report, found, arguments);
+      } else {
+        print_line(fmt::format("  also     {}{}, {}", name_of(found.finding.kind),
+                               found.finding.file.empty() ? "" : " at " + found.finding.location(), found.fixture));
+      }
+      if (clause.empty()) print_line("");
+    }
+    if (!clause.empty()) print_line("");
+  }
 }
 
 }  // namespace
 
-void print_kernel(const KernelReport& report, const Kernel* kernel, const Arguments& arguments) {
+void print_line(const std::string& text) {
+  clear_progress();
+  fmt::print("{}\n", inert(text));
+}
+
+void print_kernel(const KernelReport& report, const Arguments& arguments) {
   const Tally& tally = report.tally;
-  if (report.status() == Status::Fail && tally.ordinary_cases != 0) {
-    fmt::print("{}: ordinary cases (aligned, round sizes, moderate values) {}\n", report.name,
-               tally.ordinary_failed == 0 ? "pass"
-                                          : fmt::format("fail, {} of {}", tally.ordinary_failed, tally.ordinary_cases));
+  const Status status = report.status();
+  if (arguments.is_quiet && status == Status::Pass) return;
+  if (!report.findings.empty() && tally.ordinary_cases != 0) {
+    print_line(fmt::format("{}: ordinary cases (aligned, round sizes, moderate values) {}", report.name,
+                           tally.ordinary_failed == 0
+                               ? "pass"
+                               : fmt::format("fail, {} of {}", tally.ordinary_failed, tally.ordinary_cases)));
   }
-  for (const ReportedFinding& found : report.findings) print_finding(report, found, kernel, arguments);
-  const std::string verdict = report.status() == Status::Pass   ? painted("PASS", 32)
-                              : report.status() == Status::Fail ? painted("FAIL", 31)
-                                                                : painted("UNCHECKED", 33);
-  fmt::print("{} {}: {}\n", verdict, report.name, counts_text(report));
+  print_findings(report, arguments);
+  for (const ReportedFinding& found : report.expected_failures)
+    print_labelled("XFAIL", kYellow,
+                   fmt::format("{}: {}, {}: {}", report.name, name_of(found.finding.kind), found.origin, found.reason));
+  for (const std::string& fixture : report.unexpected_passes)
+    print_labelled("XPASS", kRed, report.name + ": " + describe_unexpected_pass(fixture));
+  print_labelled(status == Status::Pass   ? "PASS"
+                 : status == Status::Fail ? "FAIL"
+                                          : "UNCHECKED",
+                 status == Status::Pass   ? kGreen
+                 : status == Status::Fail ? kRed
+                                          : kYellow,
+                 report.name + ": " + report.counts());
   for (const std::string& obstacle : report.obstacles) print_indented(obstacle);
   if (report.judged_nothing())
     print_indented("No element could be judged: every result was undefined, or its bound too wide.");
   for (const std::string& note : report.notes) print_indented("Note: " + note);
+  if (!report.suggested_clauses.empty())
+    print_indented("If the kernel is meant to assume this, add it to the binding; the same search then passes:\n  " +
+                   report.suggested_clauses);
   std::fflush(stdout);
 }
 
-void print_skipped(const Report& report) {
-  for (size_t i = 0; i < std::min(report.skipped.size(), kMostSkipsShown); ++i) {
-    fmt::print("{} {}, case '{}': {}\n", painted("SKIP", 33), report.skipped[i].file, report.skipped[i].name,
-               report.skipped[i].reason);
+void print_skipped(const Report& report, const Arguments& arguments) {
+  if (arguments.is_quiet && (arguments.searches() || report.exit_status() == 0)) return;
+  const size_t shown =
+      std::min(report.skipped.size(), arguments.operands.empty() ? kMostCorpusSkipsShown : kMostSkipsShown);
+  for (size_t i = 0; i < shown; ++i) {
+    const SkippedCase& skipped = report.skipped[i];
+    print_labelled(
+        "SKIP", kYellow,
+        skipped.file + (skipped.name.empty() ? "" : ", case '" + skipped.name + "'") + ": " + skipped.reason);
   }
-  if (report.skipped.size() > kMostSkipsShown)
-    fmt::print("... and {} more skipped; --json lists them all.\n", report.skipped.size() - kMostSkipsShown);
+  if (report.skipped.size() > shown)
+    print_line(fmt::format("... and {} more skipped; --json lists them all.", report.skipped.size() - shown));
 }
 
 void print_summary(const Report& report, const Arguments& arguments) {
+  if (arguments.is_quiet && report.exit_status() == 0) return;
   Tally total;
   std::map<Status, int64_t> kernels;
+  int64_t expected = 0;
   for (const KernelReport& kernel : report.kernels) {
     total += kernel.tally;
     ++kernels[kernel.status()];
+    expected += std::ssize(kernel.expected_failures);
   }
-  const bool searches = arguments.command == "test" || arguments.command == "fuzz";
-  fmt::print("\nCases: {} passed, {} failed, {} skipped{}. Kernels: {} passed, {} failed, {} unchecked.\n",
-             total.cases - total.failed, total.failed, searches ? total.skipped : std::ssize(report.skipped),
-             total.cases_not_judged == 0 ? "" : fmt::format("; {} had no value judged", total.cases_not_judged),
-             kernels[Status::Pass], kernels[Status::Fail], kernels[Status::Unchecked]);
-  fmt::print(
-      "{}{}{}.\n", searches ? fmt::format("Seed {}, on ", report.seed) : "On ", report.device_name,
+  const bool searches = report.every_kernel_must_run;
+  print_line(
+      fmt::format("\nCases: {} passed, {} failed, {} skipped{}{}. Kernels: {} passed, {} failed, {} unchecked.",
+                  total.cases - total.failed, total.failed, searches ? total.skipped : std::ssize(report.skipped),
+                  total.cases_not_judged == 0 ? "" : fmt::format("; {} had no value judged", total.cases_not_judged),
+                  expected == 0 ? "" : "; " + count_of(expected, "expected failure"), kernels[Status::Pass],
+                  kernels[Status::Fail], kernels[Status::Unchecked]));
+  if (!report.coverage.files().empty()) {
+    const std::vector<std::string> unreached = report.coverage.unreached();
+    print_line(report.coverage.summary() + (unreached.empty() ? "" : " Never reached: " + join(unreached, "; ") + '.'));
+  }
+  print_line(fmt::format(
+      "{}{}{}.", searches ? fmt::format("Seed {}, on ", report.seed) : "On ", report.device_name,
       report.architecture.empty()
           ? ""
-          : fmt::format("; compiled for {}, so code for newer architectures was not tested", report.architecture));
-  if (report.was_interrupted) fmt::print("Interrupted, so the run is not complete.\n");
-  if (total.cases == 0) fmt::print("Nothing ran, so nothing was checked.\n");
+          : fmt::format("; compiled for {}, so code for newer architectures was not tested", report.architecture)));
+  if (report.was_interrupted) print_line("Interrupted, so the run is not complete.");
+  if (total.cases == 0) print_line("Nothing ran, so nothing was checked.");
+  std::fflush(stdout);
 }
 
 void print_error(const std::string& message) {
+  clear_progress();
   std::fflush(stdout);
-  fmt::print(stderr, "warpcheck: error: {}\n", message);
+  fmt::print(stderr, "warpcheck: error: {}\n", inert(message));
 }
+
+bool is_on_github() { return environment_variable("GITHUB_ACTIONS") == "true"; }
+
+void print_workflow_commands(const std::string& commands) { fmt::print("{}", commands); }
 
 }  // namespace warpcheck

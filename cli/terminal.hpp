@@ -1,4 +1,4 @@
-// What a person reads.
+// What a person reads. Users' names and messages pass through here as plain text, never as escape sequences.
 #pragma once
 
 #include <string>
@@ -7,10 +7,15 @@
 
 namespace warpcheck {
 
-// The kernel's verdict and its findings. `kernel` is null for a whole program.
-void print_kernel(const KernelReport& report, const Kernel* kernel, const Arguments& arguments);
-void print_skipped(const Report& report);
+// The kernel's verdict and its findings.
+void print_kernel(const KernelReport& report, const Arguments& arguments);
+void print_skipped(const Report& report, const Arguments& arguments);
 void print_summary(const Report& report, const Arguments& arguments);
+void print_line(const std::string& text);
 void print_error(const std::string& message);
+
+bool is_on_github();
+// The only text that GitHub Actions may take as commands.
+void print_workflow_commands(const std::string& commands);
 
 }  // namespace warpcheck

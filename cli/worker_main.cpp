@@ -5,52 +5,15 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <map>
+
 #include <thread>
 
+#include "cli/server.hpp"
 #include "core/error.hpp"
 #include "core/wire.hpp"
-#include "fuzz/driver.hpp"
-#include "props/property.hpp"
 
 namespace warpcheck {
 namespace {
-
-class Server {
- public:
-  Server(const Request& load, Board& board) : board_(board), cuda_(load.device) {
-    if (load.library.empty()) return;  // only the device is asked about
-    board.progress.enter(Phase::Callback);
-    bindings_ = Library(load.library, cuda_).bindings();
-    board.progress.enter(Phase::Own);
-  }
-
-  Reply describe() const {
-    Reply reply{.text = cuda_.device_name()};
-    for (const LoadedBinding& binding : bindings_) reply.bindings.push_back(binding.text);
-    return reply;
-  }
-
-  void serve(Request& request) {
-    Harness& harness =
-        harnesses_.try_emplace(request.kernel, cuda_, bindings_.at(request.kernel), board_.progress).first->second;
-    Checker checker(harness, cuda_, board_, request);
-    const auto finish = [&](Reply reply) {
-      if (cuda_.control != nullptr) reply.architecture = cuda_.control->architecture();
-      reply.is_spent |= checker.is_spent();
-      send_reply(reply);
-    };
-    if (request.kind == Request::Kind::Fuzz) run_fuzzer(checker, request, finish);
-    finish(request.kind == Request::Kind::Test ? check_property(checker, request)
-                                               : checker.run(request.test_case, request.prepares));
-  }
-
- private:
-  Board& board_;
-  Cuda cuda_;
-  std::vector<LoadedBinding> bindings_;
-  std::map<size_t, Harness> harnesses_;
-};
 
 // The program's first fault ends it. Checks are on before it loads, since its static constructors may use CUDA.
 [[noreturn]] void run_program(Request& request) {
@@ -77,8 +40,9 @@ class Server {
 void serve_requests() {
   Board& board = map_board(kBoardDescriptor);
   std::optional<Server> server;
-  while (const std::optional<std::string> message = receive_message(kChannelDescriptor)) {
+  while (std::optional<std::string> message = receive_message(kChannelDescriptor)) {
     auto request = unpack<Request>(*message);
+    message.reset();
     if (request.kind == Request::Kind::Program) run_program(request);
     if (request.kind == Request::Kind::Load) {
       std::signal(SIGINT, SIG_IGN);  // a terminal sends it to the whole group, and the supervisor deals with it
@@ -101,6 +65,13 @@ void die_with_supervisor() {
 
 }  // namespace
 }  // namespace warpcheck
+
+#ifdef __SANITIZE_ADDRESS__
+// A launcher's crash must reach the supervisor as the signal that it was.
+extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
+  return "handle_segv=0:handle_sigfpe=0:detect_leaks=0";
+}
+#endif
 
 int main() {
   using namespace warpcheck;

@@ -7,9 +7,14 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-# The program finds the rest from its own place: ../lib/warpcheck and ../include.
-set(WARPCHECK_PRIVATE_DIR ${PROJECT_BINARY_DIR}/lib/warpcheck)
-file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include/warpcheck/*.hpp)
+# The program finds the rest from its own place: ../lib/warpcheck, ../include and ../share/warpcheck. The build tree is
+# laid out as an installed one. The empty expression keeps a multi-configuration generator from adding a folder.
+set(WARPCHECK_PRIVATE_DIR ${PROJECT_BINARY_DIR}/lib/warpcheck$<0:>)
+add_custom_target(
+  warpcheck_data
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share/warpcheck
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/share/warpcheck/corpus)
+file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include/warpcheck/*)
 foreach(header ${public_headers})
   configure_file(${PROJECT_SOURCE_DIR}/${header} ${PROJECT_BINARY_DIR}/${header} COPYONLY)
 endforeach()
@@ -21,7 +26,11 @@ target_compile_options(warpcheck_options INTERFACE -ffp-contract=off -Wall -Wext
                                                    $<$<BOOL:${WARPCHECK_WERROR}>:-Werror>)
 # g++ 12 warns falsely about std::string's operator+ (GCC bug 105329).
 target_compile_options(warpcheck_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Unoptimised, the emulator is too slow to use, whatever kind of build a project that fetches us has.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_compile_options(warpcheck_options INTERFACE -O2)
+endif()
 if(WARPCHECK_SANITIZE)
-  target_compile_options(warpcheck_options INTERFACE -g1 -fsanitize=${WARPCHECK_SANITIZE} -fno-sanitize-recover=all)
+  target_compile_options(warpcheck_options INTERFACE -O1 -g1 -fsanitize=${WARPCHECK_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(warpcheck_options INTERFACE -fsanitize=${WARPCHECK_SANITIZE})
 endif()

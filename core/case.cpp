@@ -25,6 +25,14 @@ int64_t Case::largest_input() const {
   return largest;
 }
 
+Case without_values(const Case& test_case) {
+  Case layout{test_case.attributes, {}, test_case.outputs, test_case.schedule, test_case.in_place};
+  for (const Slot& input : test_case.inputs)
+    layout.inputs.push_back(input ? Slot(Tensor{input->dtype, input->shape, input->offset, {}, input->strides})
+                                  : std::nullopt);
+  return layout;
+}
+
 std::string format_shapes(const Case& test_case) {
   std::vector<std::string> shapes;
   for (const Slot& slot : test_case.inputs) {

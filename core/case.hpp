@@ -26,7 +26,8 @@ struct Case {
   AttributeMap attributes;  // with the defaults filled in
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
-  uint64_t schedule = 0;  // seeds the order of blocks, warps and lanes; 0 is ascending
+  uint64_t schedule = 0;                   // seeds the order of blocks, warps and lanes; 0 is ascending
+  std::map<size_t, size_t> in_place = {};  // outputs that share a buffer with an input, and those inputs
 
   bool has_input(size_t index) const { return index < inputs.size() && inputs[index].has_value(); }
   bool has_output(size_t index) const { return index < outputs.size() && outputs[index].has_value(); }
@@ -46,8 +47,11 @@ struct Case {
   int64_t largest_input() const;
 
   bool operator==(const Case&) const = default;
-  void fields(auto& visit) { visit(attributes, inputs, outputs, schedule); }
+  void fields(auto& visit) { visit(attributes, inputs, outputs, schedule, in_place); }
 };
+
+// The case's layout: its inputs have no bytes.
+Case without_values(const Case& test_case);
 
 // The inputs' shapes, such as "[2, 3], [3]".
 std::string format_shapes(const Case& test_case);

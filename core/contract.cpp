@@ -55,7 +55,12 @@ class ClauseReader {
     numerics.tf32 |= name == "tf32";
     numerics.fast_math |= name == "fast_math";
     numerics.flush_subnormals |= name == "flush_subnormals" || name == "fast_math";
+    if (name == "strided" || name == "row_strided") allow_views(name == "strided" ? Views::Any : Views::PaddedRows);
+    if (name == "in_place") allow_in_place();
+    contract_.non_empty |= name == "non_empty";
     contract_.deterministic |= name == "deterministic";
+    contract_.batch_invariant |= name == "batch_invariant";
+    contract_.keeps_nan_bits |= name == "keeps_nan_bits";
   }
 
  private:
@@ -169,6 +174,18 @@ class ClauseReader {
     }
   }
 
+  void allow_views(Views views) { contract_.views[parameter(0)] = std::max(contract_.views[parameter(0)], views); }
+
+  void allow_in_place() {
+    const auto input = static_cast<int>(std::min(parameter(0), parameter(1)));
+    const auto output = static_cast<int>(std::max(parameter(0), parameter(1)));
+    if (parameters_[input].direction != Direction::In || parameters_[output].direction != Direction::Out)
+      fail("one parameter must be an In and the other an Out");
+    if (bytes_of(parameters_[input].dtype) != bytes_of(parameters_[output].dtype))
+      fail("the two tensors' elements must be of one size");
+    contract_.in_place.emplace_back(input, output);
+  }
+
   // An input with a .range() of its own keeps it.
   void make_typical() {
     contract_.non_empty = true;
@@ -208,7 +225,8 @@ bool ValueLimit::admits(DType type, uint64_t bits) const {
          (value >= value_of(type, lo) && value <= value_of(type, hi) && (value == 0 || std::abs(value) >= floor));
 }
 
-Contract::Contract(const BindingText& binding) : name(name_of(binding)), values(binding.parameters.size()) {
+Contract::Contract(const BindingText& binding)
+    : name(name_of(binding)), values(binding.parameters.size()), views(binding.parameters.size()) {
   for (const Parameter& parameter : binding.parameters) {
     if (parameter.dtype == DType::Interval) throw Error("a launcher's tensors cannot hold Interval");
     alignments.push_back(bytes_of(parameter.dtype));

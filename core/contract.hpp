@@ -59,6 +59,9 @@ struct Numerics {
   double relative = 0;
 };
 
+// Which layouts a tensor may have on the device. Each includes those before it.
+enum class Views : uint8_t { Dense, PaddedRows, Any };
+
 struct Contract {
   // Throws an Error that names the clause.
   explicit Contract(const BindingText& binding);
@@ -68,11 +71,15 @@ struct Contract {
   std::optional<Signature> signature;
   std::map<std::string, SizeLimit, std::less<>> sizes;
   std::map<std::string, AttributeLimit, std::less<>> attributes;
-  std::vector<ValueLimit> values;   // for each parameter
-  std::vector<int64_t> alignments;  // for each parameter, in bytes
+  std::vector<ValueLimit> values;             // for each parameter
+  std::vector<int64_t> alignments;            // for each parameter, in bytes
+  std::vector<Views> views;                   // for each parameter
+  std::vector<std::pair<int, int>> in_place;  // the parameters of an input and an output that may be one buffer
   Numerics numerics;
   bool non_empty = false;
   bool deterministic = false;
+  bool batch_invariant = false;
+  bool keeps_nan_bits = false;
 };
 
 }  // namespace warpcheck

@@ -122,5 +122,9 @@ uint64_t step_float(DType type, uint64_t bits, int64_t steps);
 // The shortest decimal that reads back as the same element; "NaN", "Infinity" and "-Infinity" for those.
 std::string format_value(DType type, uint64_t bits);
 std::string format_bits(DType type, uint64_t bits);
+// Such as "1 (0x3f800000)".
+inline std::string format_with_bits(DType type, uint64_t bits) {
+  return format_value(type, bits) + " (" + format_bits(type, bits) + ')';
+}
 
 }  // namespace warpcheck

@@ -2,8 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "core/error_map.hpp"
 
 namespace warpcheck {
 
@@ -29,6 +32,13 @@ inline constexpr std::array<std::string_view, 13> kFindingNames{
     "nan-inf"};
 
 constexpr std::string_view name_of(FindingKind kind) { return kFindingNames[static_cast<size_t>(kind)]; }
+
+constexpr std::optional<FindingKind> parse_finding_kind(std::string_view name) {
+  for (size_t i = 0; i < kFindingNames.size(); ++i) {
+    if (kFindingNames[i] == name) return static_cast<FindingKind>(i);
+  }
+  return std::nullopt;
+}
 
 struct Finding {
   FindingKind kind = FindingKind::Mismatch;
@@ -69,8 +79,17 @@ struct Outcome {
   int64_t checks_skipped = 0;  // outputs left out of the NaN and Inf check
   double closeness = 0;        // the largest error, as a share of its bound
 
-  void fields(auto& visit) { visit(verdict, finding, reason, elements, elements_judged, checks_skipped, closeness); }
+  bool compared_batches = false;        // .batch_invariant() had a smaller batch to try
+  std::optional<ErrorMap> errors = {};  // of a mismatch, if it was asked for
+
+  void fields(auto& visit) {
+    visit(verdict, finding, reason, elements, elements_judged, checks_skipped, closeness, compared_batches, errors);
+  }
 };
+
+inline bool has_run(const Outcome& outcome) {
+  return outcome.verdict == Verdict::Pass || outcome.verdict == Verdict::Fail;
+}
 
 // Outcomes of one sort tell a search nothing new. The first of each sort is the one that is pursued.
 inline std::string sort_of(const Outcome& outcome) {

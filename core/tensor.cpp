@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <utility>
+#include "core/view.hpp"
 
 namespace warpcheck {
 
@@ -66,15 +66,7 @@ std::vector<double> Tensor::values() const {
 Tensor strided_copy(const Tensor& source, const Shape& shape, const Shape& strides, int64_t start) {
   Tensor result = Tensor::zeros(source.dtype, shape);
   result.offset = source.offset;
-  Shape index(shape.size());
-  for (int64_t to = 0, count = result.size(), from = start; to < count; ++to) {
-    result.set_bits(to, source.bits(from));
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      from += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      from -= strides[axis] * std::exchange(index[axis], 0);
-    }
-  }
+  for_each_place(shape, strides, [&](int64_t to, int64_t from) { result.set_bits(to, source.bits(start + from)); });
   return result;
 }
 

@@ -30,6 +30,7 @@ struct Tensor {
   Shape shape;
   int64_t offset = 0;  // bytes past an allocation boundary, on the device
   std::vector<uint8_t> bytes;
+  Shape strides = {};  // on the device, in elements; none if it is dense there too. See view.hpp
 
   static Tensor zeros(DType dtype, Shape shape);
   static Tensor of(DType dtype, Shape shape, const std::vector<double>& values);
@@ -60,7 +61,7 @@ struct Tensor {
   std::vector<double> values() const;
 
   bool operator==(const Tensor&) const = default;
-  void fields(auto& visit) { visit(dtype, shape, offset, bytes); }
+  void fields(auto& visit) { visit(dtype, shape, offset, bytes, strides); }
 
  private:
   template <class Word>

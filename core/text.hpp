@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,14 @@ std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// Nothing unless all of the text is the number. An integer may be given a base.
+template <class T, class... Base>
+std::optional<T> parse_number(std::string_view text, Base... base) {
+  T value{};
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  return read.ec == std::errc{} && read.ptr == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
 
 // "1 case", "2 cases".
 std::string count_of(int64_t count, std::string_view noun);

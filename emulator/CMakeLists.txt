@@ -6,7 +6,7 @@ add_library(
   warpcheck_emulator_shell OBJECT
   decode/decoder.cpp decode/linker.cpp decode/register_allocation.cpp decode/scopes.cpp decode/type.cpp
   instructions/instruction_set.cpp instructions/system_calls.cpp
-  machine/diagnostic.cpp machine/heap.cpp checks/tracing.cpp
+  machine/diagnostic.cpp machine/heap.cpp checks/coverage.cpp checks/tracing.cpp
   runtime/device_api.cpp runtime/launch_api.cpp runtime/memory_api.cpp runtime/modules.cpp
   runtime/registration_api.cpp runtime/runtime.cpp runtime/stream_api.cpp)
 target_link_libraries(warpcheck_emulator_shell PUBLIC warpcheck_options fmt::fmt)
@@ -46,3 +46,14 @@ foreach(level x86-64 x86-64-v3)
   set_target_properties(${emulator} PROPERTIES OUTPUT_NAME emulator-${level} PREFIX ""
                                                LIBRARY_OUTPUT_DIRECTORY ${WARPCHECK_PRIVATE_DIR})
 endforeach()
+
+# For stand-alone fuzzers, which alone link it in. Nothing chooses a build at run time there.
+set(WARPCHECK_FUZZER_LEVEL x86-64-v3 CACHE STRING "The emulator's build in stand-alone fuzzers: x86-64 or x86-64-v3")
+add_library(warpcheck_emulator STATIC $<TARGET_OBJECTS:warpcheck_lanes_${WARPCHECK_FUZZER_LEVEL}>
+                                      $<TARGET_OBJECTS:warpcheck_emulator_shell> $<TARGET_OBJECTS:warpcheck_ptx>)
+add_library(warpcheck::emulator ALIAS warpcheck_emulator)
+target_link_options(warpcheck_emulator INTERFACE ${per_thread_stream} ${per_thread_default})
+if(WARPCHECK_SANITIZE)
+  target_link_options(warpcheck_emulator INTERFACE -fsanitize=${WARPCHECK_SANITIZE})
+endif()
+set_target_properties(warpcheck_emulator PROPERTIES EXPORT_NAME emulator)

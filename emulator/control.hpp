@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace warpcheck::emulator {
 
@@ -35,7 +36,7 @@ struct Fault {
 
 struct Feedback {
   std::span<uint8_t> counters;  // a power of two long
-  void (*compared)(uint32_t site, uint64_t a, uint64_t b, int bytes) = nullptr;
+  void (*compared)(uint32_t site, uint64_t a, uint64_t b, bool is_equality) = nullptr;
 };
 
 struct Settings {
@@ -54,6 +55,14 @@ struct Settings {
   std::function<void(const Fault&)> on_fault;
 };
 
+// How many threads ran one of the user's lines, or went one way at a branch on it.
+struct CoveragePoint {
+  std::string file;
+  uint32_t line = 0;
+  uint64_t branch = 0;  // 0 for the line itself; a branch's two ways differ in the last bit
+  uint64_t count = 0;
+};
+
 enum class Role : uint8_t { Scratch, Input, Output, InputOutput };
 
 class Control {
@@ -68,6 +77,9 @@ class Control {
   virtual std::optional<Fault> inspect(const void* data) const = 0;
   // Under `trace`, where the NaN or Inf at this address was born. Nothing if it was copied from an input.
   virtual std::optional<Fault> explain(const void* element) const = 0;
+  // What the kernels launched since the last call have reached. With `all_lines`, the lines of their modules' other
+  // functions are listed too.
+  virtual std::vector<CoveragePoint> take_coverage(bool all_lines) = 0;
   virtual uint64_t allocated_bytes() const = 0;
   virtual size_t module_count() const = 0;
   // What the loaded PTX was compiled for, such as "sm_80".

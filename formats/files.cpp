@@ -5,8 +5,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include <atomic>
 #include <fstream>
+#include <random>
 
 #include "core/error.hpp"
 
@@ -30,6 +30,22 @@ int write_and_close(int file, std::string_view bytes, bool syncs) {
   return close(file) != 0 && error == 0 ? errno : error;
 }
 
+// Writes a hidden file beside the path, and has `publish` give it its name. Both return errno, or 0.
+template <class Publish>
+int write_through_draft(const Path& path, std::string_view bytes, Publish publish) {
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  // Machines that share a folder may share process numbers too.
+  std::random_device entropy;
+  const Path draft = path.parent_path() / fmt::format(".{:08x}{:08x}.tmp", entropy(), entropy());
+  int error = write_and_close(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), bytes, true);
+  if (error == 0) error = publish(draft);
+  std::filesystem::remove(draft, ignored);
+  return error;
+}
+
+int rename_to(const Path& draft, const Path& path) { return std::rename(draft.c_str(), path.c_str()) == 0 ? 0 : errno; }
+
 }  // namespace
 
 std::string read_file(const Path& path) {
@@ -45,20 +61,32 @@ std::string read_file(const Path& path) {
 }
 
 void write_atomically(const Path& path, std::string_view bytes) {
-  static std::atomic<uint64_t> serial = 0;
   std::error_code ignored;
   int error = 0;
   if (std::filesystem::is_other(path, ignored) || std::filesystem::is_symlink(path, ignored)) {
     // A device, a pipe or a link, such as /dev/stdout, must not be replaced.
     error = write_and_close(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), bytes, false);
   } else {
-    std::filesystem::create_directories(path.parent_path(), ignored);
-    const Path draft = path.parent_path() / fmt::format(".{}.{}-{}.tmp", path.filename().string(), getpid(), serial++);
-    error = write_and_close(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), bytes, true);
-    if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
-    if (error != 0) std::filesystem::remove(draft, ignored);
+    error = write_through_draft(path, bytes, [&](const Path& draft) { return rename_to(draft, path); });
   }
   if (error != 0) fail(path, "write", std::generic_category().message(error));
+}
+
+bool create_atomically(const Path& path, std::string_view bytes) {
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored)) return false;
+  const int error = write_through_draft(path, bytes, [&](const Path& draft) {
+    // A link never replaces a file, on NFS too. A file system that has none gets a rename.
+    return link(draft.c_str(), path.c_str()) == 0 ? 0 : errno == EEXIST ? EEXIST : rename_to(draft, path);
+  });
+  if (error != 0 && error != EEXIST) fail(path, "write", std::generic_category().message(error));
+  return error == 0;
+}
+
+Path relative_if_inside(const Path& path) {
+  std::error_code ignored;
+  const Path relative = std::filesystem::proximate(path, ignored);
+  return relative.empty() || *relative.begin() == ".." ? std::filesystem::absolute(path, ignored) : relative;
 }
 
 std::string hash_of(std::string_view bytes) { return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size())); }

@@ -15,6 +15,12 @@ std::string read_file(const Path& path);
 // Readers see the old file or the whole new one, whatever happens to the process or the disk. Creates the folder.
 void write_atomically(const Path& path, std::string_view bytes);
 
+// The same, but a file that is already there stays, even one that appears meanwhile. Returns whether it wrote.
+bool create_atomically(const Path& path, std::string_view bytes);
+
+// Relative to the working folder if it lies under it, and else absolute.
+Path relative_if_inside(const Path& path);
+
 // 16 hexadecimal digits.
 std::string hash_of(std::string_view bytes);
 

@@ -48,6 +48,16 @@ std::variant<Trial, std::string> place_tensors(const Fixture& fixture, const std
   for (const NamedTensor* output : *out) {
     trial.test_case.outputs.push_back(output != nullptr ? Slot(output->tensor) : std::nullopt);
     trial.stated.push_back(output != nullptr ? output->stated : Stated{});
+    if (output == nullptr || output->overwrites.empty()) continue;
+    const auto input = std::ranges::find_if(*in, [&](const NamedTensor* candidate) {
+      return candidate != nullptr && lower_case(candidate->name) == lower_case(output->overwrites);
+    });
+    if (input == in->end())
+      return fmt::format("{} is in place of '{}', which is not an input", output->name, output->overwrites);
+    trial.test_case.in_place[trial.stated.size() - 1] = input - in->begin();
+    trial.test_case.outputs.back()->offset = (*input)->tensor.offset;
+    if (output->tensor.shape == (*input)->tensor.shape)
+      trial.test_case.outputs.back()->strides = (*input)->tensor.strides;
   }
   return trial;
 }
@@ -115,6 +125,8 @@ std::variant<Trial, std::string> trial_for(const Fixture& fixture, const Kernel&
   bool fits = true;
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     if (!blank.has_output(i) && !trial->stated[i].data) c.outputs[i].reset();
+    // A kernel that always works in place needs no clause for it.
+    if (!blank.has_output(i) || kernel.overwritten_input(i)) c.in_place.erase(i);
     if (!blank.has_output(i) || c.has_output(i)) continue;
     if (inferred.outputs.empty()) {
       inferred = {c.attributes, c.inputs, blank.outputs};
@@ -137,6 +149,8 @@ Fixture fixture_of(const Case& test_case, const Kernel& kernel) {
   }
   for (size_t i = 0; i < kernel.outputs.size(); ++i) {
     if (test_case.has_output(i)) fixture.outputs.push_back({kernel.outputs[i].name, test_case.output(i)});
+    if (test_case.in_place.contains(i))
+      fixture.outputs.back().overwrites = kernel.inputs[test_case.in_place.at(i)].name;
   }
   constexpr size_t kNameLength = 12;
   fixture.name = hash_of(format_fixture(fixture)).substr(0, kNameLength);

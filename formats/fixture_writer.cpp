@@ -71,10 +71,12 @@ std::string block(const std::vector<std::string>& entries, size_t indent) {
 
 std::string tensors_text(const std::vector<NamedTensor>& tensors, bool are_inputs) {
   std::vector<std::string> entries;
-  for (const auto& [name, tensor, stated] : tensors) {
+  for (const auto& [name, tensor, stated, overwrites] : tensors) {
     std::vector<std::string> fields{
         fmt::format(R"("dtype": "{}", "shape": {})", name_of(tensor.dtype), format_shape(tensor.shape))};
     if (tensor.offset != 0) fields[0] += fmt::format(R"(, "offset": {})", tensor.offset);
+    if (!tensor.strides.empty()) fields[0] += R"(, "strides": )" + format_shape(tensor.strides);
+    if (!overwrites.empty()) fields[0] += R"(, "in_place": )" + quote_json(overwrites);
     if (are_inputs || stated.data) fields.push_back(R"("data": )" + data_text(are_inputs ? tensor : *stated.data));
     if (stated.tolerance) fields.push_back(fmt::format(R"("tolerance": {})", *stated.tolerance));
     if (!stated.allow_nan) fields.emplace_back(R"("allowNaN": false)");
@@ -95,20 +97,48 @@ std::string attributes_text(const AttributeMap& attributes) {
   return block(entries, 6);
 }
 
-}  // namespace
-
-std::string format_fixture(const Fixture& fixture) {
+std::string case_text(const Fixture& fixture) {
   std::vector<std::string> entries{R"("name": )" + quote_json(fixture.name)};
   if (!fixture.provenance.empty()) entries.push_back(R"("provenance": )" + attributes_text(fixture.provenance));
+  if (!fixture.expected_failures.empty())
+    entries.push_back(R"("expected_failures": )" + format_expected_failures(fixture.expected_failures));
+  if (fixture.skip_reason) entries.push_back(R"("skipGpu": )" + quote_json(*fixture.skip_reason));
   entries.push_back(R"("attributes": )" + attributes_text(fixture.attributes));
   entries.push_back(fmt::format(R"("schedule": {})", fixture.schedule));
   if (fixture.checks_nan_inf) entries.emplace_back(R"("check_nan_inf": true)");
   entries.push_back(R"("inputs": )" + tensors_text(fixture.inputs, true));
   entries.push_back(R"("outputs": )" + tensors_text(fixture.outputs, false));
-  return block({fmt::format(R"("format_version": {})", kFixtureVersion), R"("op": )" + quote_json(fixture.op),
-                "\"cases\": [\n    " + block(entries, 4) + "\n  ]"},
+  return block(entries, 4);
+}
+
+std::string file_text(const std::string& op, const std::string& cases) {
+  return block({fmt::format(R"("format_version": {})", kFixtureVersion), R"("op": )" + quote_json(op),
+                "\"cases\": [\n    " + cases + "\n  ]"},
                0) +
          '\n';
+}
+
+}  // namespace
+
+std::string format_fixture(const Fixture& fixture) { return file_text(fixture.op, case_text(fixture)); }
+
+std::string format_fixtures(const std::vector<Fixture>& fixtures) {
+  std::vector<std::string> lines;
+  for (const Fixture& fixture : fixtures) {
+    std::string& line = lines.emplace_back();
+    for (const std::string& part : split(case_text(fixture), '\n'))
+      line.append(line.ends_with(',') ? " " : "").append(trim(part));
+  }
+  return file_text(fixtures.at(0).op, join(lines, ",\n    "));
+}
+
+std::string format_expected_failures(const std::vector<ExpectedFailure>& failures) {
+  std::vector<std::string> entries;
+  for (const auto& [kernel, kind, reason] : failures) {
+    entries.push_back(fmt::format(R"({{"kernel": {}, {}"reason": {}}})", quote_json(kernel),
+                                  kind ? fmt::format(R"("kind": "{}", )", name_of(*kind)) : "", quote_json(reason)));
+  }
+  return '[' + join(entries, ", ") + ']';
 }
 
 }  // namespace warpcheck

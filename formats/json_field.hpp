@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/tensor.hpp"
+#include "core/text.hpp"
 
 namespace warpcheck {
 
@@ -67,12 +68,17 @@ class Field {
     return json_.get<bool>();
   }
 
+  // Spreadsheets and some scripts write numbers in quotes.
   double number() const {
+    const std::optional<double> quoted = json_.is_string() ? parse_number<double>(trim(text())) : std::nullopt;
+    if (quoted && std::isfinite(*quoted)) return *quoted;
     if (!json_.is_number()) fail_as("a number");
     return json_.get<double>();
   }
 
   int64_t integer(int64_t lo, int64_t hi) const {
+    const std::optional<int64_t> quoted = json_.is_string() ? parse_number<int64_t>(trim(text())) : std::nullopt;
+    if (quoted && *quoted >= lo && *quoted <= hi) return *quoted;
     const bool is_whole = json_.is_number() && number() == std::trunc(number()) && std::abs(number()) <= 0x1p63;
     const Integer value = !is_whole                    ? 0
                           : json_.is_number_float()    ? static_cast<Integer>(number())
@@ -91,7 +97,10 @@ class Field {
   std::string path_;
 };
 
-// A tensor's type, shape and offset, with no bytes.
+// JSON as people save it. Throws an Error that starts with `context`.
+nlohmann::json parse_json(std::string_view text, const std::string& context);
+
+// A tensor's type, shape, offset and strides, with no bytes.
 Tensor read_tensor_layout(const Field& tensor);
 // The tensor with the elements that a "data" field gives.
 Tensor read_tensor_data(const Field& data, const Tensor& layout);

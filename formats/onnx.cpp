@@ -92,6 +92,9 @@ Tensor tensor_in(Message message) {
   tensor.bytes.assign(raw.begin(), raw.end());
   tensor.bytes.resize(tensor.size() * bytes_of(tensor.dtype));
   for (int64_t i = 0; raw.empty() && i < std::ssize(listed); ++i) tensor.set_bits(i, listed[i]);
+  if (tensor.dtype == DType::Bool)
+    std::ranges::replace_if(
+        tensor.bytes, [](uint8_t byte) { return byte > 1; }, 1);
   return tensor;
 }
 

@@ -1,9 +1,12 @@
-// The JSON report, and SARIF 2.1.0.
+// The JSON report, written and read back.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "core/error.hpp"
 #include "formats/files.hpp"
+#include "formats/json_text.hpp"
 #include "formats/report.hpp"
 
 namespace warpcheck {
@@ -11,67 +14,159 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+constexpr int kReportVersion = 1;
+constexpr std::pair<const char*, int64_t Tally::*> kCounts[] = {{"cases", &Tally::cases},
+                                                                {"failed", &Tally::failed},
+                                                                {"skipped", &Tally::skipped},
+                                                                {"elements", &Tally::elements},
+                                                                {"elements_judged", &Tally::elements_judged},
+                                                                {"nan_inf_checks_skipped", &Tally::checks_skipped},
+                                                                {"ordinary_cases", &Tally::ordinary_cases},
+                                                                {"ordinary_failed", &Tally::ordinary_failed},
+                                                                {"patterns_swept", &Tally::patterns_swept}};
 
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+std::string or_empty(const Json& json) { return json.is_null() ? "" : json.get<std::string>(); }
+
+Json findings_json(const std::vector<ReportedFinding>& findings) {
+  Json list = Json::array();
+  for (const ReportedFinding& found : findings) {
+    list.push_back({{"kind", name_of(found.finding.kind)},
+                    {"message", found.finding.message},
+                    {"location", or_null(found.finding.location())},
+                    {"file", or_null(found.finding.file)},
+                    {"line", found.finding.line},
+                    {"fixture", or_null(found.fixture)},
+                    {"device", found.device},
+                    {"origin", found.origin},
+                    {"inputs", found.inputs},
+                    {"largest_input", found.largest_input},
+                    {"after_cases", found.after_cases},
+                    {"after_seconds", found.after_seconds},
+                    {"clause", or_null(found.clause)},
+                    {"reason", or_null(found.reason)}});
+  }
+  return list;
+}
 
 Json kernel_json(const KernelReport& kernel) {
-  static constexpr const char* kStatuses[] = {"pass", "fail", "unchecked"};
-  Json findings = Json::array();
-  for (const ReportedFinding& found : kernel.findings) {
-    findings.push_back({{"kind", name_of(found.finding.kind)},
-                        {"message", found.finding.message},
-                        {"location", or_null(found.finding.location())},
-                        {"fixture", or_null(found.fixture)},
-                        {"device", found.device},
-                        {"largest_input", found.test_case.largest_input()}});
-  }
-  return {{"name", kernel.name},
-          {"op", kernel.op},
-          {"status", kStatuses[static_cast<size_t>(kernel.status())]},
-          {"cases", kernel.tally.cases},
-          {"skipped", kernel.tally.skipped},
-          {"seconds", kernel.seconds},
-          {"elements", kernel.tally.elements},
-          {"elements_judged", kernel.tally.elements_judged},
-          {"nan_inf_checks_skipped", kernel.tally.checks_skipped},
-          {"findings", findings},
-          {"obstacles", kernel.obstacles},
-          {"notes", kernel.notes}};
+  Json json{{"name", kernel.name},
+            {"op", kernel.op},
+            {"status", name_of(kernel.status())},
+            {"seconds", kernel.seconds},
+            {"judges_values", kernel.judges_values}};
+  for (const auto& [key, count] : kCounts) json[key] = kernel.tally.*count;
+  for (size_t i = 0; i < kEdgeClasses.size(); ++i)
+    json["edge_cases"][std::string(kEdgeClasses[i])] = kernel.tally.edge_cases[i];
+  json["findings"] = findings_json(kernel.findings);
+  json["expected_failures"] = findings_json(kernel.expected_failures);
+  json["unexpected_passes"] = kernel.unexpected_passes;
+  json["suggested_clauses"] = or_null(kernel.suggested_clauses);
+  json["obstacles"] = kernel.obstacles;
+  json["notes"] = kernel.notes;
+  return json;
 }
 
-// Relative to the working folder, where the file lies under it, as code-scanning services expect.
-std::string uri_of(const std::string& file) {
-  std::error_code ignored;
-  const std::string relative = std::filesystem::proximate(file, ignored).string();
-  const bool is_inside = !relative.empty() && !relative.starts_with("..");
-  std::string uri = is_inside ? "" : "file://";
-  for (const char c : is_inside ? relative : std::filesystem::absolute(file, ignored).string()) {
-    const auto byte = static_cast<unsigned char>(c);
-    uri += std::isalnum(byte) != 0 || std::string_view("/._-").find(c) != std::string_view::npos
-               ? std::string(1, c)
-               : fmt::format("%{:02X}", byte);
+void merge_findings(const Json& list, std::vector<ReportedFinding>& findings) {
+  for (const Json& json : list) {
+    const std::optional<FindingKind> kind = parse_finding_kind(json.at("kind").get<std::string>());
+    if (!kind) throw Error("a finding is of an unknown kind");
+    ReportedFinding found{{*kind, json.at("message"), or_empty(json.at("file")), json.at("line"), ""},
+                          {},
+                          json.at("origin"),
+                          or_empty(json.at("fixture")),
+                          json.at("device"),
+                          json.at("inputs"),
+                          json.at("largest_input"),
+                          json.at("after_cases"),
+                          json.at("after_seconds"),
+                          or_empty(json.at("clause")),
+                          or_empty(json.at("reason"))};
+    const auto is_same = [&](const ReportedFinding& known) {
+      return known.device == found.device && known.finding.kind == *kind &&
+             known.finding.location() == found.finding.location() &&
+             (found.finding.file.empty() ? Path(known.fixture).filename() == Path(found.fixture).filename() : true);
+    };
+    if (std::ranges::none_of(findings, is_same)) findings.push_back(std::move(found));
   }
-  return uri;
 }
 
-Json sarif_result(const KernelReport& kernel, const ReportedFinding& found) {
-  const Finding& finding = found.finding;
-  Json result{{"ruleId", name_of(finding.kind)},
-              {"level", "error"},
-              {"message", {{"text", kernel.name + ": " + finding.message}}}};
-  const std::string& file = finding.file.empty() ? found.fixture : finding.file;
-  if (file.empty()) return result;
-  result["locations"][0]["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(file)}}},
-                                                {"region", {{"startLine", std::max<int64_t>(finding.line, 1)}}}};
-  return result;
+void merge_texts(const Json& list, std::vector<std::string>& texts) {
+  for (const std::string& text : list.get<std::vector<std::string>>()) {
+    if (std::ranges::count(texts, text) == 0) texts.push_back(text);
+  }
 }
+
+void merge_kernel(const Json& json, KernelReport& kernel) {
+  kernel.seconds += json.at("seconds").get<double>();
+  kernel.judges_values = json.at("judges_values");
+  for (const auto& [key, count] : kCounts) kernel.tally.*count += json.at(key).get<int64_t>();
+  for (size_t i = 0; i < kEdgeClasses.size(); ++i)
+    kernel.tally.edge_cases[i] += json.at("edge_cases").value(std::string(kEdgeClasses[i]), int64_t{0});
+  merge_findings(json.at("findings"), kernel.findings);
+  merge_findings(json.at("expected_failures"), kernel.expected_failures);
+  merge_texts(json.at("unexpected_passes"), kernel.unexpected_passes);
+  merge_texts(json.at("obstacles"), kernel.obstacles);
+  merge_texts(json.at("notes"), kernel.notes);
+}
+
+class Merger {
+ public:
+  void add(const Json& json) {
+    if (json.at("report_version") != kReportVersion) throw Error("its report_version needs a newer warpcheck");
+    const std::string source = json.at("source");
+    report_.source = shards_.empty() || source == report_.source ? source : "";
+    report_.seed = json.at("seed");
+    report_.device = json.at("device");
+    report_.device_name = json.at("device_name");
+    report_.architecture = or_empty(json.at("architecture"));
+    report_.was_interrupted |= json.at("interrupted").get<bool>();
+    report_.every_kernel_must_run &= json.at("searched").get<bool>();
+    shards_[{source, json.at("shards")}].insert(json.at("shard").get<int64_t>());
+    merge_texts(json.at("errors"), report_.errors);
+    for (const Json& kernel : json.at("kernels")) {
+      const auto [entry, is_new] =
+          places_.emplace(std::tuple(source, kernel.at("name"), kernel.at("op")), report_.kernels.size());
+      if (is_new) {
+        report_.kernels.emplace_back().name = kernel.at("name");
+        report_.kernels.back().op = kernel.at("op");
+      }
+      merge_kernel(kernel, report_.kernels[entry->second]);
+    }
+    for (const Json& skipped : json.at("skipped_cases")) {
+      if (skips_.insert(skipped.dump()).second)
+        report_.skipped.push_back({skipped.at("file"), skipped.at("name"), skipped.at("reason")});
+    }
+  }
+
+  Report finish() {
+    for (const auto& [run, present] : shards_) {
+      for (const auto& [key, place] : places_) {
+        if (std::get<0>(key) != run.first || std::ssize(present) >= run.second) continue;
+        report_.kernels[place].obstacles.push_back(
+            fmt::format("Only {} of its {} shards gave a report.", present.size(), run.second));
+      }
+    }
+    return std::move(report_);
+  }
+
+ private:
+  Report report_;
+  std::map<std::pair<std::string, int64_t>, std::set<int64_t>> shards_;         // by source and count
+  std::map<std::tuple<std::string, std::string, std::string>, size_t> places_;  // by source, name and operator
+  std::set<std::string> skips_;
+};
 
 }  // namespace
 
 std::string format_json(const Report& report) {
-  Json json{{"report_version", 1},
+  Json json{{"report_version", kReportVersion},
             {"seed", report.seed},
+            {"source", report.source},
+            {"shard", report.shard.index},
+            {"shards", report.shard.count},
+            {"searched", report.every_kernel_must_run},
+            {"interrupted", report.was_interrupted},
             {"device", report.device},
             {"device_name", report.device_name},
             {"architecture", or_null(report.architecture)},
@@ -81,21 +176,22 @@ std::string format_json(const Report& report) {
   for (const KernelReport& kernel : report.kernels) json["kernels"].push_back(kernel_json(kernel));
   for (const SkippedCase& skipped : report.skipped)
     json["skipped_cases"].push_back({{"file", skipped.file}, {"name", skipped.name}, {"reason", skipped.reason}});
-  return dump(json);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string format_sarif(const Report& report) {
-  Json run;
-  Json& driver = run["tool"]["driver"] = {{"name", "warpcheck"}, {"version", WARPCHECK_VERSION}};
-  for (const std::string_view kind : kFindingNames) driver["rules"].push_back({{"id", kind}});
-  run["invocations"][0]["executionSuccessful"] = report.exit_status() < 2;
-  run["results"] = Json::array();
-  for (const KernelReport& kernel : report.kernels) {
-    for (const ReportedFinding& found : kernel.findings) run["results"].push_back(sarif_result(kernel, found));
+Report merge_reports(const std::vector<std::string>& files) {
+  Merger merger;
+  for (const std::string& file : files) {
+    const std::string text = read_file(file);
+    try {
+      merger.add(Json::parse(strict_json(text)));
+    } catch (const Json::exception& error) {
+      throw Error(fmt::format("{}: not a report that --json wrote: {:.200}", file, error.what()));
+    } catch (const Error& error) {
+      throw Error(file + ": " + error.what());
+    }
   }
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-               {"version", "2.1.0"},
-               {"runs", Json::array({run})}});
+  return merger.finish();
 }
 
 }  // namespace warpcheck

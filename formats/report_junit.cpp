@@ -4,17 +4,11 @@
 #include <sstream>
 
 #include "core/text.hpp"
+#include "formats/markup.hpp"
 #include "formats/report.hpp"
 
 namespace warpcheck {
 namespace {
-
-// XML 1.0 has no way to write most control characters, which a launcher's output may hold.
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
-  return text;
-}
 
 pugi::xml_node add_case(pugi::xml_node suite, const std::string& group, const std::string& name, double seconds) {
   pugi::xml_node test = suite.append_child("testcase");
@@ -42,20 +36,27 @@ std::string format_junit(const Report& report) {
     const pugi::xml_node test = add_case(suite, kernel.op, kernel.name, kernel.seconds);
     std::vector<std::string> texts;
     for (const ReportedFinding& found : kernel.findings)
-      texts.push_back(fmt::format("{}: {}\n{}", name_of(found.finding.kind), found.finding.message, found.fixture));
+      texts.push_back(
+          fmt::format("{}: {}\n{}{}", name_of(found.finding.kind), found.finding.message, found.inputs, found.fixture));
+    for (const std::string& fixture : kernel.unexpected_passes) texts.push_back(describe_unexpected_pass(fixture));
     if (kernel.status() == Status::Fail) {
       add_verdict(test, "failure", join(texts, "\n\n")).append_attribute("type") =
-          std::string(name_of(kernel.findings[0].finding.kind)).c_str();
+          std::string(kernel.findings.empty() ? "unexpected-pass" : name_of(kernel.findings[0].finding.kind)).c_str();
       ++failures;
     } else if (kernel.status() == Status::Unchecked) {
       add_verdict(test, "skipped",
                   kernel.obstacles.empty() ? "Nothing ran, or nothing could be judged." : join(kernel.obstacles, "\n"));
       ++skipped;
     }
+    for (const ReportedFinding& found : kernel.expected_failures) {
+      add_verdict(add_case(suite, kernel.op, kernel.name + ' ' + found.origin, 0), "skipped",
+                  "An expected failure: " + found.reason);
+      ++skipped;
+    }
   }
   for (const std::string& error : report.errors) add_verdict(add_case(suite, "warpcheck", "input", 0), "error", error);
   suite.append_attribute("name") = "warpcheck";
-  suite.append_attribute("tests") = report.kernels.size() + report.errors.size();
+  suite.append_attribute("tests") = std::distance(suite.begin(), suite.end());
   suite.append_attribute("failures") = failures;
   suite.append_attribute("errors") = report.errors.size();
   suite.append_attribute("skipped") = skipped;

@@ -1,9 +1,8 @@
 // The tensors of a fixture.
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "core/text.hpp"
+#include "core/view.hpp"
 #include "formats/json_field.hpp"
 
 namespace warpcheck {
@@ -26,25 +25,18 @@ std::optional<uint64_t> from_real(DType type, double value) {
              : std::nullopt;
 }
 
-template <class T, class... Format>
-std::optional<T> parse_whole(std::string_view text, Format... format) {
-  T value{};
-  const auto read = std::from_chars(text.data(), text.data() + text.size(), value, format...);
-  return read.ec == std::errc{} && read.ptr == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
 std::optional<uint64_t> from_text(DType type, const std::string& written) {
   std::string text = lower_case(trim(written));
   if (text.starts_with("0x")) {
-    const std::optional<uint64_t> bits = parse_whole<uint64_t>(std::string_view(text).substr(2), 16);
+    const std::optional<uint64_t> bits = parse_number<uint64_t>(std::string_view(text).substr(2), 16);
     return bits && *bits <= all_bits(type) ? bits : std::nullopt;
   }
   if (text.starts_with('+')) text.erase(0, 1);
   if (!is_float(type)) {
-    if (const std::optional<int64_t> value = parse_whole<int64_t>(text)) return from_integer(type, *value);
-    if (const std::optional<uint64_t> value = parse_whole<uint64_t>(text)) return from_integer(type, *value);
+    if (const std::optional<int64_t> value = parse_number<int64_t>(text)) return from_integer(type, *value);
+    if (const std::optional<uint64_t> value = parse_number<uint64_t>(text)) return from_integer(type, *value);
   }
-  const std::optional<double> value = parse_whole<double>(text);
+  const std::optional<double> value = parse_number<double>(text);
   return value ? from_real(type, *value) : std::nullopt;
 }
 
@@ -109,7 +101,7 @@ Tensor read_hex(const Field& field, const Tensor& layout) {
     field.fail(fmt::format("there are {} digits, but {} takes {}", digits.size(), format_type(layout), wanted));
   Tensor tensor = Tensor::zeros(layout.dtype, layout.shape);
   for (size_t i = 0; i < tensor.bytes.size(); ++i) {
-    const std::optional<uint8_t> byte = parse_whole<uint8_t>(std::string_view(digits).substr(2 * i, 2), 16);
+    const std::optional<uint8_t> byte = parse_number<uint8_t>(std::string_view(digits).substr(2 * i, 2), 16);
     if (!byte || (layout.dtype == DType::Bool && *byte > 1)) field.fail(fmt::format("byte {} is not valid", i));
     tensor.bytes[i] = *byte;
   }
@@ -143,9 +135,13 @@ Tensor read_tensor_layout(const Field& tensor) {
     layout.offset = offset->integer(0, kAllocationAlignment - 1);
     if (layout.offset % bytes_of(*type) != 0) offset->fail_as("a multiple of the element's size, in bytes");
   }
-  if (const std::optional<Field> strides = tensor.find("strides");
-      strides && strides->json() != Json(row_major_strides(layout.shape))) {
-    strides->fail("only dense, row-major tensors can be run");
+  if (const std::optional<Field> strides = tensor.find("strides")) {
+    if (strides->list().size() != layout.shape.size()) strides->fail("there must be one for each axis");
+    Shape steps;
+    for (size_t axis = 0; axis < layout.shape.size(); ++axis)
+      steps.push_back(strides->at(axis).integer(0, kMaxElements));
+    set_strides(layout, steps);
+    if (const std::optional<std::string> fault = view_fault(layout)) strides->fail(*fault);
   }
   return layout;
 }
@@ -165,6 +161,9 @@ Tensor read_tensor_data(const Field& data, const Tensor& layout) {
     data["kind"].fail_as("values, sparse, hex or fillFloat32");
   }
   tensor.offset = layout.offset;
+  tensor.strides = layout.strides;
+  if (is_expanded(tensor) && tensor != as_stored(tensor))
+    data.fail("the values differ along an axis whose stride is 0");
   return tensor;
 }
 

@@ -18,8 +18,8 @@ FuzzInput decode(std::span<const uint8_t> bytes) {
   const size_t count = std::min(bytes.size(), buffer.size());
   std::copy_n(bytes.begin(), count, buffer.begin());
   auto layout = std::bit_cast<Layout>(buffer);
-  // These two would only take the fuzzer's time.
-  layout.recipe.flags &= ~(Recipe::kOrdinary | Recipe::kEveryPattern);
+  // The other flags would only take the fuzzer's time, or make the case depend on how the kernel was compiled.
+  layout.recipe.flags &= Recipe::kUnfavoured;
   const size_t patches = count > sizeof(Recipe) ? (count - sizeof(Recipe)) / sizeof(Patch) : 0;
   return {layout.recipe, {layout.patches.begin(), layout.patches.begin() + patches}};
 }

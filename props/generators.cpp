@@ -12,6 +12,7 @@ rc::Gen<Recipe> recipe(bool is_ordinary) {
   return [=](const rc::Random& source, int size) {
     rc::Random random = source;
     Outline outline{is_ordinary, tier(random.split(), size).value(), rank(random.split(), size).value(), {}, 0};
+    outline.tier = std::min(outline.tier, largest_tier(size));
     outline.pattern = weighted_pattern(random.next());
     outline.seed = random.next();
     return rc::shrinkable::just(recipe_from(outline));

@@ -6,9 +6,9 @@
 namespace warpcheck {
 
 // Case i depends only on the seed, the kernel and i. The ordinary cases come first.
-Recipe recipe_for(const Kernel& kernel, uint64_t seed, int64_t index);
+Recipe recipe_for(const Kernel& kernel, uint64_t seed, int64_t index, int size = kFullSize);
 
-// Checks the request's cases. The reply's index is the last that ran; it stops early after a hang or at its time limit.
+// Checks the request's cases.
 Reply check_property(Checker& checker, const Request& request);
 
 }  // namespace warpcheck

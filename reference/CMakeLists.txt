@@ -1,7 +1,7 @@
 add_library(
   warpcheck_reference STATIC
-  arithmetic.cpp bound.cpp comparator.cpp functions.cpp kernel.cpp kernel_binding.cpp operator.cpp registry.cpp
-  summation.cpp
+  arithmetic.cpp batch.cpp bound.cpp comparator.cpp error_mapping.cpp functions.cpp kernel.cpp kernel_binding.cpp
+  nan_bits.cpp operator.cpp registry.cpp summation.cpp
   operators/attention.cpp operators/attention_shapes.cpp operators/conversion.cpp operators/elementwise.cpp
   operators/exact_elementwise.cpp operators/math_elementwise.cpp operators/matrix_product.cpp operators/movement.cpp
   operators/norm.cpp operators/norm_gradient.cpp operators/reduction.cpp operators/rotary_embedding.cpp

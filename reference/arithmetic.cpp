@@ -8,9 +8,7 @@ namespace warpcheck {
 namespace {
 
 constexpr int64_t kCostOfATeam = 1 << 16;
-constexpr int64_t kPiecesPerThread = 8;
-
-thread_local const Arithmetic* current = nullptr;
+constexpr int64_t kPiecesPerThread = 32;
 
 std::optional<DType> first_float(const std::vector<Slot>& slots) {
   for (const Slot& slot : slots) {
@@ -46,11 +44,6 @@ Arithmetic::Arithmetic(const Case& test_case, const Numerics& numerics)
     if (type && bytes_of(*type) == 2) storage = type;
   }
 }
-
-const Arithmetic& arithmetic() { return *current; }
-
-ArithmeticScope::ArithmeticScope(const Arithmetic& chosen) : outer_(std::exchange(current, &chosen)) {}
-ArithmeticScope::~ArithmeticScope() { current = outer_; }
 
 void parallel_for(int64_t count, int64_t cost, const std::function<void(int64_t, int64_t)>& body) {
   if (cost < kCostOfATeam || count < 2 || omp_get_max_threads() == 1) return body(0, count);

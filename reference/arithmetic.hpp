@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "core/case.hpp"
 #include "core/contract.hpp"
@@ -32,18 +33,21 @@ struct Arithmetic {
   bool is_double() const { return step.type == DType::Float64; }
 };
 
-// That of the innermost ArithmeticScope on this thread.
-const Arithmetic& arithmetic();
-
 class ArithmeticScope {
  public:
-  explicit ArithmeticScope(const Arithmetic& chosen);
+  explicit ArithmeticScope(const Arithmetic& chosen) : outer_(std::exchange(innermost, &chosen)) {}
   ArithmeticScope(const ArithmeticScope&) = delete;
-  ~ArithmeticScope();
+  ~ArithmeticScope() { innermost = outer_; }
+
+  // Every step of every bound reads this, so it is reached without a call.
+  [[gnu::tls_model("initial-exec")]] static constinit inline thread_local const Arithmetic* innermost = nullptr;
 
  private:
   const Arithmetic* outer_;
 };
+
+// That of the innermost ArithmeticScope on this thread.
+inline const Arithmetic& arithmetic() { return *ArithmeticScope::innermost; }
 
 // Calls body(first, last) over [0, count), on several threads if `cost` (in element operations) repays them. Each
 // index must be computed alone, so that the bits do not depend on the number of threads.

@@ -6,10 +6,6 @@
 namespace warpcheck {
 namespace {
 
-// The oracle's own float64 steps round too.
-constexpr double kOwnRoundoff = 0x1p-52;
-constexpr double kDivisionRoundings = 4;  // 2 ulp
-
 Bound nothing(double value) { return {value, kInfinity, -kInfinity, 0}; }
 
 void include(Bound& set, double result) {
@@ -90,24 +86,6 @@ Bound parameter(double value) {
   return hull(both, exactly(std::strtod(format_value(DType::Float32, single).c_str(), nullptr)));
 }
 
-Bound with_roundings(Bound x, double roundings, const Precision& precision) {
-  if (!has_finite(x)) return x;
-  const double relative = roundings * precision.roundoff * (1 + 2 * precision.roundoff) + kOwnRoundoff;
-  const double absolute = std::max(1.0, roundings / 2) * precision.underflow;
-  const double lo = std::min(x.lo, DBL_MAX);
-  const double hi = std::max(x.hi, -DBL_MAX);
-  // Testing the size first keeps the common case clear of subnormal arithmetic, which is slow.
-  const auto error = [&](double end) {
-    return std::abs(end) * relative > absolute ? std::abs(end) * relative : absolute;
-  };
-  // A float64 result of zero may be a tiny one of either sign that the oracle itself lost.
-  x.lo = lo >= 0 && !std::signbit(lo) ? std::max(lo - error(lo), 0.0) : lo - error(lo);
-  x.hi = hi < 0 ? std::min(hi + error(hi), 0.0) : hi + error(hi);
-  if (x.hi > precision.largest) x.flags |= Bound::kPositiveInfinity;
-  if (x.lo < -precision.largest) x.flags |= Bound::kNegativeInfinity;
-  return x;
-}
-
 Bound with_error(Bound x, double absolute) {
   if (!has_finite(x) || absolute == 0) return x;
   if (std::isnan(absolute)) absolute = kInfinity;
@@ -186,7 +164,7 @@ Bound operator/(const Bound& a, const Bound& b) {
   if (magnitude(b) > 1 / smallest_normal(rules.step.type)) {
     // The reciprocal is subnormal: it has lost precision, or fast math has made it zero.
     result = rules.flushes ? also(hull(result, exactly(0)), (a.flags & kAnyInfinity) != 0 ? Bound::kNaN : 0U)
-                           : with_roundings(result, 4);
+                           : with_roundings(result, kDivisionRoundings);
   }
   return with_specials(result, a, b, over);
 }

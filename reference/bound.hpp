@@ -5,6 +5,7 @@
 // An infinite `lo` or `hi` means that the finite results are unbounded; Inf itself is a flag.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -16,6 +17,9 @@ using Bound = abi::Interval;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+// The oracle's own float64 steps round too.
+inline constexpr double kOwnRoundoff = 0x1p-52;
+inline constexpr double kDivisionRoundings = 4;  // 2 ulp
 inline constexpr uint32_t kAnyInfinity = Bound::kPositiveInfinity | Bound::kNegativeInfinity;
 inline constexpr uint32_t kAnySpecial = kAnyInfinity | Bound::kNaN;
 
@@ -52,7 +56,24 @@ Bound constant(double value);
 Bound parameter(double value);
 
 // Adds errors, given in units of roundoff and absolutely. The first keeps the sign; both may overflow.
-Bound with_roundings(Bound x, double roundings, const Precision& precision = arithmetic().step);
+inline Bound with_roundings(Bound x, double roundings, const Precision& precision = arithmetic().step) {
+  if (!has_finite(x)) return x;
+  const double relative = roundings * precision.roundoff * (1 + 2 * precision.roundoff) + kOwnRoundoff;
+  const double absolute = std::max(1.0, roundings / 2) * precision.underflow;
+  const double lo = std::min(x.lo, DBL_MAX);
+  const double hi = std::max(x.hi, -DBL_MAX);
+  // Testing the size first keeps the common case clear of subnormal arithmetic, which is slow.
+  const auto error = [&](double end) {
+    return std::abs(end) * relative > absolute ? std::abs(end) * relative : absolute;
+  };
+  // A float64 result of zero may be a tiny one of either sign that the oracle itself lost.
+  x.lo = lo >= 0 && !std::signbit(lo) ? std::max(lo - error(lo), 0.0) : lo - error(lo);
+  x.hi = hi < 0 ? std::min(hi + error(hi), 0.0) : hi + error(hi);
+  if (x.hi > precision.largest) x.flags |= Bound::kPositiveInfinity;
+  if (x.lo < -precision.largest) x.flags |= Bound::kNegativeInfinity;
+  return x;
+}
+
 Bound with_error(Bound x, double absolute);
 // The bound around a value known to a higher precision.
 Bound around(long double value, long double error);

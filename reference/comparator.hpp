@@ -13,6 +13,23 @@ namespace warpcheck {
 void compare(const std::string& name, const Tensor& actual, const Expected& expected, const Numerics& numerics,
              const Stated& stated, Outcome& outcome);
 
+// Only for an output that has elements.
+ErrorMap map_errors(const std::string& name, const Tensor& actual, const Expected& expected, const Numerics& numerics,
+                    const Stated& stated);
+
+// All that compare() accepts for one element, as bits of its type, for a program that has no oracle.
+struct Accepted {
+  std::vector<uint64_t> exact;  // the true value first
+  bool has_range = false;
+  uint64_t lo = 0, hi = 0;  // and the numbers between them; the two zeros are equal here
+  bool any_nan = false;
+
+  bool operator==(const Accepted&) const = default;
+  void fields(auto& visit) { visit(exact, has_range, lo, hi, any_nan); }
+};
+
+std::vector<Accepted> accepted_values(const Expected& expected, const Numerics& numerics, const Stated& stated);
+
 // Such as "y[2, 0]".
 std::string format_element(const std::string& name, const Shape& shape, int64_t position);
 

@@ -152,8 +152,30 @@ Bound pow(const Bound& base, const Bound& exponent) {
                        : with_roundings(result, 8 + std::expm1(log_error) / arithmetic().step.roundoff);
 }
 
+namespace {
+
+// The steps of the formula below for one float32, without the general cases of each, which take most of the time.
+[[gnu::flatten]] Bound sigmoid_of_point(double x) {
+  constexpr double kFarthest = 700;  // the exponential stays a normal double, and is far outside float32's range
+  const Arithmetic& rules = arithmetic();
+  const double power = std::exp(std::clamp(-x, -kFarthest, kFarthest));
+  const Bound powers = with_roundings({power, power, power, 0}, exp_roundings(x));
+  Bound sum{1 + power, 1 + powers.lo, 1 + powers.hi, powers.flags};
+  if (sum.hi != 1) sum = with_roundings(sum, 1);
+  Bound result = with_roundings({1 / sum.value, 1 / sum.hi, 1 / sum.lo, 0}, kDivisionRoundings);
+  const bool is_subnormal = sum.hi > 1 / smallest_normal(DType::Float32);
+  if (is_subnormal && !rules.flushes) result = with_roundings(result, kDivisionRoundings);
+  if (sum.flags != 0 || (is_subnormal && rules.flushes)) result.lo = 0;
+  return result;
+}
+
+}  // namespace
+
 Bound sigmoid(const Bound& x) {
+  if (is_point(x) && x.lo == x.value && arithmetic().step.type == DType::Float32) return sigmoid_of_point(x.lo);
   Bound result = exactly(1) / (exactly(1) + exp(-x));
+  // Where the exponential overflows a double, the true value is far below every narrower type's range.
+  if (!arithmetic().is_double()) return result;
   result.value =
       evaluate([](auto v) { return v < 0 ? std::exp(v) / (1 + std::exp(v)) : 1 / (1 + std::exp(-v)); }, x.value);
   return result;

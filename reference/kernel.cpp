@@ -3,7 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/text.hpp"
+#include "core/view.hpp"
 
 namespace warpcheck {
 namespace {
@@ -63,7 +66,33 @@ std::optional<std::string> tensor_refusal(const Kernel& kernel, const Argument& 
     return argument.name + " is larger than warpcheck's limits";
   const int64_t alignment = kernel.contract.alignments[argument.parameter];
   if (slot->offset % alignment != 0) return fmt::format("{} is not aligned to {} bytes", argument.name, alignment);
-  if (kernel.contract.non_empty && slot->size() == 0) return argument.name + " is empty, which .typical() rules out";
+  if (kernel.contract.non_empty && slot->size() == 0) return argument.name + " is empty, which the contract rules out";
+  if (slot->strides.empty()) return std::nullopt;
+  const bool is_written = kernel.binding.parameters[argument.parameter].direction != Direction::In;
+  if (is_written && is_expanded(*slot)) return argument.name + " is written, so none of its strides can be 0";
+  const Views views = kernel.contract.views[argument.parameter];
+  if (views == Views::Dense || (views == Views::PaddedRows && !is_row_strided(*slot))) {
+    return fmt::format("{} has the strides {}, and the contract has no .strided({})", argument.name,
+                       format_shape(slot->strides), argument.parameter);
+  }
+  return view_fault(*slot);
+}
+
+std::optional<std::string> in_place_refusal(const Kernel& kernel, const Case& test_case) {
+  std::set<size_t> overwritten;
+  for (const auto& [output, input] : test_case.in_place) {
+    const Argument& from = kernel.inputs.at(input);
+    const Argument& to = kernel.outputs.at(output);
+    if (std::ranges::count(kernel.contract.in_place, std::pair(from.parameter, to.parameter)) == 0) {
+      return fmt::format("{} overwrites {}, and the contract has no .in_place({}, {})", to.name, from.name,
+                         from.parameter, to.parameter);
+    }
+    if (!overwritten.insert(input).second) return "two outputs overwrite " + from.name;
+    const Tensor& a = test_case.input(input);
+    const Tensor& b = test_case.output(output);
+    if (a.offset != b.offset || a.strides != b.strides)
+      return fmt::format("{} overwrites {}, but has another offset or other strides", to.name, from.name);
+  }
   return std::nullopt;
 }
 
@@ -77,6 +106,15 @@ std::optional<size_t> Kernel::overwritten_input(size_t output) const {
   const auto input = std::ranges::find(inputs, outputs[output].parameter, &Argument::parameter);
   return outputs[output].is_present() && input != inputs.end() ? std::optional<size_t>(input - inputs.begin())
                                                                : std::nullopt;
+}
+
+std::optional<size_t> Kernel::overwritten_input(const Case& test_case, size_t output) const {
+  const auto shared = test_case.in_place.find(output);
+  return shared != test_case.in_place.end() ? shared->second : overwritten_input(output);
+}
+
+bool Kernel::leaves_order_open(const Case& test_case) const {
+  return op != nullptr && op->is_unordered && !has_clause("reference") && op->is_unordered(test_case);
 }
 
 Case Kernel::blank_case() const {
@@ -105,10 +143,13 @@ bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
     const std::optional<Shape> declared =
         contract.signature ? contract.signature->outputs()[pattern++].evaluate(sizes) : std::nullopt;
     if (!inferred && !declared) return false;
-    output.shape = !inferred || (declared && is_same_output(op->outputs[i], *declared, (*inferred)[i]))
-                       ? *declared
-                       : (*inferred)[i];
-    if (const std::optional<size_t> input = overwritten_input(i)) output.offset = test_case.input(*input).offset;
+    set_shape(output, !inferred || (declared && is_same_output(op->outputs[i], *declared, (*inferred)[i]))
+                          ? *declared
+                          : (*inferred)[i]);
+    const std::optional<size_t> input = overwritten_input(test_case, i);
+    if (!input) continue;
+    output.offset = test_case.input(*input).offset;
+    if (output.shape == test_case.input(*input).shape) output.strides = test_case.input(*input).strides;
   }
   return true;
 }
@@ -165,7 +206,7 @@ std::optional<std::string> Kernel::shape_refusal(const Case& test_case) const {
       return fmt::format("{} is {}, but {} gives {}", outputs[i].name, format_shape(shape), op_name,
                          format_shape((*inferred)[i]));
     }
-    const std::optional<size_t> input = overwritten_input(i);
+    const std::optional<size_t> input = overwritten_input(test_case, i);
     if (input && test_case.input(*input).shape != shape)
       return fmt::format("{} is computed in place, but its shape is not that of {}", outputs[i].name,
                          inputs[*input].name);
@@ -215,6 +256,7 @@ std::optional<std::string> Kernel::layout_refusal(const Case& test_case) const {
     const bool is_required = spec.implied == nullptr && spec.kind != AttributeSpec::Kind::Ignored;
     if (is_required && !test_case.has(spec.name)) return fmt::format("the case has no attribute '{}'", spec.name);
   }
+  if (auto why = in_place_refusal(*this, test_case)) return why;
   if (auto why = shape_refusal(test_case)) return why;
   return attribute_refusal(test_case);
 }

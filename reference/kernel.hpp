@@ -41,6 +41,11 @@ class Kernel {
   // The input that this output overwrites, if it is an InOut.
   std::optional<size_t> overwritten_input(size_t output) const;
 
+  // The same, or the input that shares its buffer in this case.
+  std::optional<size_t> overwritten_input(const Case& test_case, size_t output) const;
+  // Whether the outputs must be put in the oracle's order before they are compared.
+  bool leaves_order_open(const Case& test_case) const;
+
   // A case with this kernel's tensors, as scalars with no bytes, and its pinned and default attributes.
   Case blank_case() const;
   // Sets the outputs' shapes from the inputs' and the attributes. `known` gives sizes that only outputs have.

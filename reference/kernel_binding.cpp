@@ -158,6 +158,24 @@ void check_callback(const Kernel& kernel, const ClauseText& clause) {
   }
 }
 
+void check_nan_bits(const Kernel& kernel) {
+  const auto reference = std::ranges::find(kernel.binding.clauses, "reference", &ClauseText::name);
+  if (reference == kernel.binding.clauses.end()) {
+    if (kernel.op == nullptr || kernel.op->nan_bits == NanBits::Unspecified)
+      throw Error(".keeps_nan_bits(): " + kernel.op_name + " does not say which NaN it gives; a .reference() can");
+    return;
+  }
+  auto result = reference->callback_parameters.rbegin();
+  for (auto output = kernel.outputs.rbegin(); output != kernel.outputs.rend(); ++output) {
+    if (!output->is_present()) continue;
+    while (result->direction == Direction::None) ++result;
+    if ((result++)->dtype != output->dtype && is_float(output->dtype)) {
+      throw Error(fmt::format(".keeps_nan_bits(): the .reference() must write {} as {}, to give its bits", output->name,
+                              name_of(output->dtype)));
+    }
+  }
+}
+
 }  // namespace
 
 Kernel::Kernel(const BindingText& text)
@@ -176,6 +194,7 @@ Kernel::Kernel(const BindingText& text)
   check_signature(*this);
   match_attributes(*this);
   for (const ClauseText& clause : binding.clauses) check_callback(*this, clause);
+  if (contract.keeps_nan_bits) check_nan_bits(*this);
 }
 
 Kernel Kernel::from(const BindingText& binding) {

@@ -96,6 +96,13 @@ class ShapeSource {
 
 using Shapes = std::vector<Shape>;
 
+// What .keeps_nan_bits() can ask of an operator.
+enum class NanBits : uint8_t {
+  Unspecified,
+  Payload,  // a NaN result has the payload of a NaN operand
+  Copied,   // it has exactly the oracle's bits
+};
+
 struct Operator {
   std::string name;
   std::vector<Port> inputs;
@@ -107,6 +114,7 @@ struct Operator {
   int64_t min_rank = 0;  // of the first input
   int64_t max_rank = kMaxRank;
   bool is_elementwise = false;
+  NanBits nan_bits = NanBits::Unspecified;
   // The shape of every input, present or not.
   std::function<Shapes(ShapeSource&)> draw_shapes = {};
   // The shape of every output; nothing if the inputs' shapes or the attributes do not fit.
@@ -122,11 +130,17 @@ struct Operator {
   std::function<bool(const Case&)> is_valid = {};
   // Moves generated values to where the result is defined. Most cases get this, not all.
   std::function<void(Case&)> favour = {};
-  // Puts a kernel's outputs in the oracle's order, where the operator leaves the order open.
+  // Whether the operator leaves the order of its outputs open, and what then puts a kernel's in the oracle's order.
+  std::function<bool(const Case&)> is_unordered = {};
   std::function<void(const Case&, std::vector<Slot>& outputs)> arrange = {};
 
   const AttributeSpec* attribute(std::string_view attribute_name) const;
 };
+
+inline Operator with_nan_bits(NanBits rule, Operator op) {
+  op.nan_bits = rule;
+  return op;
+}
 
 // In [0, rank), or nothing.
 std::optional<int64_t> normalize_axis(int64_t axis, int64_t rank);

@@ -21,6 +21,8 @@ void convert(const Tensor& plain, Expected& expected) {
     const double value = plain.value(i);
     if (!is_float(plain.dtype) && !is_float(type)) {
       expected.value.set_integer(i, plain.integer(i));
+    } else if (plain.dtype == type && std::isnan(value)) {
+      expected.value.set_bits(i, plain.bits(i));
     } else if (!is_float(type) || !std::isfinite(value)) {
       expected.value.set_value(i, value);
     } else {

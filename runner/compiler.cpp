@@ -44,6 +44,13 @@ std::vector<std::string> command_for(const Build& build, const Path& nvcc) {
   if (!starts_with_any(build.flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
     command.insert(command.end(), {"-gencode", "arch=compute_80,code=compute_80"});
   }
+  if (build.traces_comparisons) {
+    // libFuzzer has these names too, so the calls are renamed to the worker's own.
+    command.insert(command.end(), {"-Xcompiler", "-fsanitize-coverage=trace-cmp"});
+    for (const char* hook : {"cmp1", "cmp2", "cmp4", "cmp8", "const_cmp1", "const_cmp2", "const_cmp4", "const_cmp8",
+                             "cmpf", "cmpd", "switch"})
+      command.insert(command.end(), {"-Xlinker", std::string("--wrap=__sanitizer_cov_trace_") + hook});
+  }
   command.push_back(build.source.string());
   for (const std::string& flag : build.flags) {
     const bool is_runtime = flag.starts_with("-lcudart");

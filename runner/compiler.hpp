@@ -17,6 +17,7 @@ struct Build {
   std::vector<std::string> flags;
   // NVIDIA's libraries need a GPU, so for the emulator they are not linked, and a call to one is reported.
   bool for_emulator = true;
+  bool traces_comparisons = false;  // of the host code, for a fuzzer
 };
 
 // Returns the library; a path that is one already comes back as it is. Throws an Error with nvcc's output.

@@ -37,7 +37,11 @@ void find(void* handle, const char* name, Function*& function) {
 
 }  // namespace
 
-Cuda::Cuda(Device device) : handle_(open_runtime(device)) {
+Cuda::Cuda(Device device) : Cuda(device, open_runtime(device)) {}
+
+Cuda Cuda::linked() { return {Device::Emulator, dlopen(nullptr, RTLD_NOW)}; }
+
+Cuda::Cuda(Device device, void* handle) : handle_(handle) {
   find(handle_, "cudaMalloc", allocate);
   find(handle_, "cudaFree", release);
   find(handle_, "cudaMemcpy", copy);

@@ -24,6 +24,8 @@ class Cuda {
 
   // Loads the runtime so that a kernel library loaded next binds to it. Throws Unavailable.
   explicit Cuda(Device device);
+  // The emulator that is linked into this program, as it is into a stand-alone fuzzer.
+  static Cuda linked();
 
   std::string device_name() const;
 
@@ -41,6 +43,7 @@ class Cuda {
   const char* (*error_text)(Status status);
 
  private:
+  Cuda(Device device, void* handle);
   void* handle_;
 };
 

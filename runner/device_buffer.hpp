@@ -18,12 +18,21 @@ class DeviceBuffer {
   ~DeviceBuffer();
 
   void* data() const { return data_; }
-  Tensor read() const;
+  const void* address_of(int64_t position) const;
+  // Dense. An output that overwrites an input may be of another type.
+  Tensor read(DType type) const;
+  // A write between the elements of a strided output.
+  std::optional<Finding> find_write_in_gaps() const;
   // A changed guard band, or a changed input.
   std::optional<Finding> find_stray_write() const;
 
  private:
   void require(Cuda::Status status) const;
+  // A strided input as the device has it, with poison in its gaps.
+  std::vector<uint8_t> spread_out() const;
+  // Which places of a strided tensor's span lie between its elements.
+  std::vector<bool> gaps() const;
+  void poison_gaps() const;
   std::vector<uint8_t> download(int64_t from, int64_t count) const;
 
   const Cuda& cuda_;

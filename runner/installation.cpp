@@ -29,6 +29,8 @@ Path worker_program() { return private_folder() / "warpcheck-worker"; }
 
 Path include_folder() { return prefix() / "include"; }
 
+Path builtin_corpus() { return prefix() / "share" / "warpcheck" / "corpus"; }
+
 Path emulator_library() {
   return private_folder() /
          ("emulator-" +

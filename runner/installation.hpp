@@ -10,6 +10,7 @@ namespace warpcheck {
 // These lie beside the running program, under one prefix, so the tree can be moved.
 Path worker_program();
 Path include_folder();
+Path builtin_corpus();
 // The build that fits this processor, or the one that WARPCHECK_EMULATOR_LEVEL names.
 Path emulator_library();
 

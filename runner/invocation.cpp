@@ -39,9 +39,9 @@ DType Invocation::next_type() {
   return callback_.parameters[tensors_.size()].dtype;
 }
 
-void Invocation::pass(const Shape& shape, DType type, const void* data) {
+void Invocation::pass(const Shape& shape, DType type, const void* data, const Shape& strides) {
   skip_absent();
-  strides_.push_back(row_major_strides(shape));
+  strides_.push_back(strides.empty() ? row_major_strides(shape) : strides);
   tensors_.push_back({const_cast<void*>(data), shape.data(), strides_.back().data(), std::ssize(shape), type});
 }
 

@@ -13,7 +13,7 @@ class Invocation {
   Invocation(const Kernel& kernel, const Case& test_case, const abi::Callback& callback);
 
   // The next parameter, after any that are None.
-  void pass(const Shape& shape, DType type, const void* data);
+  void pass(const Shape& shape, DType type, const void* data, const Shape& strides = {});
   void pass_inputs(const Case& test_case);
   // The type of the parameter that is next.
   DType next_type();

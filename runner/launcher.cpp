@@ -85,11 +85,19 @@ emulator::Settings Launcher::settings_for(const Case& test_case, const LaunchOpt
 Outcome Launcher::launch(const Case& test_case, uint8_t poison, Buffers& buffers) {
   Invocation invocation(kernel_, test_case, launch_);
   buffers.resize(launch_.parameter_count);
+  for (const auto& [output, input] : test_case.in_place) {
+    buffers[kernel_.outputs[output].parameter] = buffers[kernel_.inputs[input].parameter] =
+        std::make_shared<DeviceBuffer>(cuda_, test_case.input(input), kernel_.inputs[input].name, Role::InputOutput,
+                                       poison);
+  }
   const auto place = [&](const Argument& argument, const Slot& slot, Role role) {
-    if (!slot || buffers[argument.parameter]) return;
-    if (launch_.parameters[argument.parameter].direction == Direction::InOut) role = Role::InputOutput;
-    buffers[argument.parameter] = std::make_unique<DeviceBuffer>(cuda_, *slot, argument.name, role, poison);
-    invocation.pass(slot->shape, slot->dtype, buffers[argument.parameter]->data());
+    if (!slot) return;
+    const bool is_both = launch_.parameters[argument.parameter].direction == Direction::InOut;
+    if (is_both && role == Role::Output) return;
+    std::shared_ptr<DeviceBuffer>& buffer = buffers[argument.parameter];
+    if (!buffer)
+      buffer = std::make_shared<DeviceBuffer>(cuda_, *slot, argument.name, is_both ? Role::InputOutput : role, poison);
+    invocation.pass(slot->shape, slot->dtype, buffer->data(), slot->strides);
   };
   for (size_t i = 0; i < kernel_.inputs.size(); ++i) place(kernel_.inputs[i], test_case.inputs[i], Role::Input);
   for (size_t i = 0; i < kernel_.outputs.size(); ++i) place(kernel_.outputs[i], test_case.outputs[i], Role::Output);
@@ -117,8 +125,9 @@ Execution Launcher::run_once(const Case& test_case, const LaunchOptions& options
   Buffers buffers;
   Execution execution{launch(test_case, poison, buffers), {}};
   if (execution.outcome.verdict != Verdict::Pass) return execution;
-  for (const std::unique_ptr<DeviceBuffer>& buffer : buffers) {
+  for (const std::shared_ptr<DeviceBuffer>& buffer : buffers) {
     if (!buffer) continue;
+    if (const std::optional<Finding> stray = buffer->find_write_in_gaps()) return {failure(*stray), {}};
     if (cuda_.control != nullptr) {
       if (const std::optional<emulator::Fault> fault = cuda_.control->inspect(buffer->data()))
         return {outcome_of(*fault), {}};
@@ -127,7 +136,8 @@ Execution Launcher::run_once(const Case& test_case, const LaunchOptions& options
     }
   }
   for (const Argument& output : kernel_.outputs)
-    execution.outputs.push_back(output.is_present() ? Slot(buffers[output.parameter]->read()) : std::nullopt);
+    execution.outputs.push_back(output.is_present() ? Slot(buffers[output.parameter]->read(output.dtype))
+                                                    : std::nullopt);
   return execution;
 }
 
@@ -138,7 +148,7 @@ Execution Launcher::run_with_poisons(const Case& test_case, const LaunchOptions&
   std::optional<Execution> second;
   for (size_t output = 0; output < first.outputs.size(); ++output) {
     for (int64_t i = 0, count = first.outputs[output] ? first.outputs[output]->size() : 0; i < count; ++i) {
-      if (!holds_only(*first.outputs[output], i, kPoisons[0])) continue;
+      if (!holds_only(*first.outputs[output], i, kPoisons[0]) || kernel_.overwritten_input(test_case, output)) continue;
       if (!second) second = run_once(test_case, options, kPoisons[1]);
       if (second->outcome.verdict != Verdict::Pass) return *second;
       const std::string& name = kernel_.outputs[output].name;
@@ -153,7 +163,7 @@ Execution Launcher::run_with_poisons(const Case& test_case, const LaunchOptions&
 
 Execution Launcher::run(const Case& test_case, const LaunchOptions& options) {
   try {
-    return cuda_.control != nullptr ? run_once(test_case, options, 0) : run_with_poisons(test_case, options);
+    return cuda_.control != nullptr ? run_once(test_case, options, kPoisons[0]) : run_with_poisons(test_case, options);
   } catch (const Unavailable& lack) {
     is_spent_ = true;
     return {{Verdict::Unsupported, {}, lack.what()}, {}};
@@ -166,10 +176,8 @@ std::optional<emulator::Fault> Launcher::trace(const Case& test_case, size_t out
   settings.trace = true;
   cuda_.control->begin(settings);
   Buffers buffers;
-  if (launch(test_case, 0, buffers).verdict != Verdict::Pass) return std::nullopt;
-  const Argument& argument = kernel_.outputs[output];
-  return cuda_.control->explain(static_cast<uint8_t*>(buffers[argument.parameter]->data()) +
-                                element * bytes_of(argument.dtype));
+  if (launch(test_case, kPoisons[0], buffers).verdict != Verdict::Pass) return std::nullopt;
+  return cuda_.control->explain(buffers[kernel_.outputs[output].parameter]->address_of(element));
 }
 
 }  // namespace warpcheck

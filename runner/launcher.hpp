@@ -27,6 +27,7 @@ class Launcher {
   Launcher(const Cuda& cuda, const Kernel& kernel, const abi::Callback& launch, Progress& progress)
       : cuda_(cuda), kernel_(kernel), launch_(launch), progress_(progress) {}
 
+  const Kernel& kernel() const { return kernel_; }
   Execution run(const Case& test_case, const LaunchOptions& options);
   // Runs the case again to find where the NaN or Inf in one element was born. Nothing on a GPU, or if it is a copy.
   std::optional<emulator::Fault> trace(const Case& test_case, size_t output, int64_t element);
@@ -35,7 +36,7 @@ class Launcher {
   bool is_spent() const { return is_spent_; }
 
  private:
-  using Buffers = std::vector<std::unique_ptr<DeviceBuffer>>;  // for each parameter
+  using Buffers = std::vector<std::shared_ptr<DeviceBuffer>>;  // for each parameter; two may share one
 
   emulator::Settings settings_for(const Case& test_case, const LaunchOptions& options) const;
   Outcome launch(const Case& test_case, uint8_t poison, Buffers& buffers);

@@ -38,6 +38,8 @@ Library::Library(const Path& path, const Cuda& cuda) : handle_(dlopen(path.c_str
   }
 }
 
+Library::Library() : handle_(dlopen(nullptr, RTLD_LAZY)) { restore_float_modes(); }
+
 void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
 
 std::vector<LoadedBinding> Library::bindings() const {

@@ -19,6 +19,8 @@ class Library {
  public:
   // Throws Error. Functions are bound lazily, so one that is never called need not exist.
   Library(const Path& path, const Cuda& cuda);
+  // The kernels that are linked into this program.
+  Library();
 
   std::vector<LoadedBinding> bindings() const;
   // Null if the library does not define it.

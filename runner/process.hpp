@@ -37,6 +37,7 @@ class Process {
   Process(const Process&) = delete;
   ~Process();
 
+  pid_t id() const { return id_; }
   // Returns the status, as waitpid gives it.
   int wait();
   int kill();

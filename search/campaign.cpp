@@ -2,16 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <map>
 
+#include "core/error.hpp"
 #include "runner/installation.hpp"
-#include "search/recipe.hpp"
+#include "search/sweep.hpp"
 
 namespace warpcheck {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr int64_t kDefaultCases = 1000;
 constexpr int64_t kFewestDefaultCases = 100;
@@ -28,9 +26,7 @@ struct Deadline {
   Clock::time_point start = Clock::now();
 
   // 0 for no limit, and negative once it has passed.
-  double left() const {
-    return seconds ? std::nextafter(*seconds - std::chrono::duration<double>(Clock::now() - start).count(), -1.0) : 0;
-  }
+  double left() const { return seconds ? std::nextafter(*seconds - seconds_since(start), -1.0) : 0; }
 };
 
 // What one batch, or one fuzzing job, has met.
@@ -38,31 +34,38 @@ struct Part {
   Campaign found;
   int64_t cost = 0;
 
+  bool is_over() const { return cost >= kPatience || found.met_stop_kind; }
+
   // Returns where the worker stopped.
-  Reply run(Session& session, Worker& worker, const Request& request) {
+  int64_t run(Worker& worker, const Request& request, const Deadline& deadline) {
     Reply reply;
     try {
-      reply = worker.call(request, [&](const Reply& event) { found.events.push_back(event); });
+      reply = worker.call(request, [&](const Reply& event) {
+        found.events.push_back({event, seconds_since(deadline.start)});
+      });
     } catch (const Interrupted&) {
       cost = kPatience;
     }
-    session.note(reply);
     found.tally += worker.tally();
     found.failing.insert(reply.failing.begin(), reply.failing.end());
     if (reply.outcome.verdict == Verdict::Fail) found.failing.insert(reply.index);
+    found.met_stop_kind |= request.stops_at(reply.outcome);
     if (reply.outcome.verdict != Verdict::Pass)
       cost += reply.outcome.finding.kind != FindingKind::Hang ? 1
               : reply.outcome.finding.symptom == "timeout"    ? kPatience
                                                               : kCostOfAHang;
-    return reply;
+    return reply.index;
   }
 };
 
 void merge(Campaign& whole, Campaign&& part) {
   whole.tally += part.tally;
   whole.failing.merge(part.failing);
-  for (Reply& event : part.events) {
-    const auto is_alike = [&](const Reply& known) { return sort_of(known.outcome) == sort_of(event.outcome); };
+  whole.met_stop_kind |= part.met_stop_kind;
+  for (Event& event : part.events) {
+    const auto is_alike = [&](const Event& known) {
+      return sort_of(known.reply.outcome) == sort_of(event.reply.outcome);
+    };
     if (std::ranges::none_of(whole.events, is_alike)) whole.events.push_back(std::move(event));
   }
 }
@@ -73,16 +76,16 @@ class Batches {
 
   std::optional<int64_t> take() {
     const std::lock_guard lock(mutex_);
-    return next_ < cases_ && cost_ < kPatience ? std::optional(std::exchange(next_, next_ + kBatch)) : std::nullopt;
+    return next_ < cases_ && !whole_.is_over() ? std::optional(std::exchange(next_, next_ + kBatch)) : std::nullopt;
   }
 
-  // Batches after the one at which patience ran out are dropped, however far the other workers had got.
+  // Batches after the one that ended the search are dropped, however far the other workers had got.
   void finish(int64_t first, Part part) {
     const std::lock_guard lock(mutex_);
     waiting_[first] = std::move(part);
-    for (; cost_ < kPatience && waiting_.contains(merged_); merged_ += kBatch) {
-      cost_ += waiting_[merged_].cost;
-      merge(whole_, std::move(waiting_[merged_].found));
+    for (; !whole_.is_over() && waiting_.contains(merged_); merged_ += kBatch) {
+      whole_.cost += waiting_[merged_].cost;
+      merge(whole_.found, std::move(waiting_[merged_].found));
       waiting_.erase(merged_);
     }
   }
@@ -93,8 +96,8 @@ class Batches {
   }
 
   Campaign result() {
-    whole_.stopped_early = cost_ >= kPatience && !interruption_requested;
-    return std::move(whole_);
+    whole_.found.stopped_early = !whole_.found.met_stop_kind && whole_.is_over() && !interruption_requested;
+    return std::move(whole_.found);
   }
 
  private:
@@ -102,12 +105,11 @@ class Batches {
   int64_t cases_;
   int64_t next_ = 0;
   int64_t merged_ = 0;
-  int64_t cost_ = 0;
   std::map<int64_t, Part> waiting_;
-  Campaign whole_;
+  Part whole_;
 };
 
-Campaign run_batches(Session& session, Crew& crew, Request request, int64_t cases, const Deadline& deadline) {
+Campaign run_batches(Crew& crew, const Request& request, int64_t cases, const Deadline& deadline) {
   Batches batches(cases);
   run_jobs(crew, [&](size_t, Worker& worker) {
     try {
@@ -115,10 +117,8 @@ Campaign run_batches(Session& session, Crew& crew, Request request, int64_t case
         Request own = request;
         own.last = std::min(*first + kBatch, cases);
         Part part;
-        for (own.first = *first;
-             own.first < own.last && part.cost < kPatience && (own.seconds = deadline.left()) >= 0;) {
-          own.first = part.run(session, worker, own).index + 1;
-        }
+        for (own.first = *first; own.first < own.last && !part.is_over() && (own.seconds = deadline.left()) >= 0;)
+          own.first = part.run(worker, own, deadline) + 1;
         batches.finish(*first, std::move(part));
       }
     } catch (...) {
@@ -129,34 +129,40 @@ Campaign run_batches(Session& session, Crew& crew, Request request, int64_t case
   return batches.result();
 }
 
-// The fuzzer's own inputs, which the next run starts from. They are not fixtures, and live in the cache.
-Path working_corpus(const Session& session, const Kernel& kernel) {
-  std::string key = fmt::format("{}\n{}\n{}", std::filesystem::absolute(session.options.build.source).string(),
-                                std::filesystem::absolute(session.options.corpus).string(), kernel.name());
-  Path folder = cache_folder() / "fuzz" / hash_of(key);
-  std::filesystem::create_directories(folder);
-  return folder;
+// The fuzzer's own inputs, which the next run starts from. They are not fixtures, and by default live in the cache.
+Path working_corpus(const Session& session, const Kernel& kernel, const SearchOptions& options) {
+  const Path& source = session.options.build.source;
+  const std::string place = fmt::format("{}\n{}", std::filesystem::absolute(source).string(),
+                                        std::filesystem::absolute(session.options.corpus).string());
+  Path folder = options.fuzz_corpus.value_or(cache_folder() / "fuzz" / hash_of(place)) /
+                hash_of(source.filename().string() + '\n' + kernel.name());
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw Error(fmt::format("cannot make the fuzzer's folder {}: {}", folder.string(), error.message()));
+  return std::filesystem::absolute(folder);
 }
 
-Campaign run_fuzzers(Session& session, Crew& crew, const Request& request, std::optional<int64_t> cases,
-                     const Deadline& deadline) {
+Campaign run_fuzzers(Crew& crew, const Request& request, std::optional<int64_t> cases, const Deadline& deadline) {
   const auto jobs = static_cast<int64_t>(crew.workers.size());
+  Campaign whole;
+  whole.resumed_inputs = std::distance(std::filesystem::directory_iterator(request.arguments[0]), {});
   std::vector<Part> parts(jobs);
   run_jobs(crew, [&](size_t job, Worker& worker) {
     Part& part = parts[job];
     const int64_t share = cases ? (*cases + static_cast<int64_t>(job)) / jobs : INT64_MAX;
     Request own = request;
     own.last = share;
+    const auto goes_on = [&] {
+      return own.first < share && !part.found.met_stop_kind && (deadline.seconds || part.cost < kPatience) &&
+             !interruption_requested && (own.seconds = deadline.left()) >= 0;
+    };
     // Each restart needs a new seed, or it would walk into the same crash.
-    for (uint64_t start = 0; own.first < share && (deadline.seconds || part.cost < kPatience) &&
-                             !interruption_requested && (own.seconds = deadline.left()) >= 0;
-         ++start) {
-      own.seed = Random(request.seed, start * jobs + job).next();
-      part.run(session, worker, own);
+    for (uint64_t start = 0; goes_on(); ++start) {
+      own.seed = Random(request.seed, (start * jobs + job) * request.shard.count + request.shard.index).next();
+      part.run(worker, own, deadline);
       own.first = part.found.tally.cases + part.found.tally.skipped;
     }
   });
-  Campaign whole;
   for (Part& part : parts) {
     whole.stopped_early |= !deadline.seconds && part.cost >= kPatience && !interruption_requested;
     merge(whole, std::move(part.found));
@@ -164,24 +170,50 @@ Campaign run_fuzzers(Session& session, Crew& crew, const Request& request, std::
   return whole;
 }
 
+Request search_request(const Session& session, const SelectedKernel& kernel, const SearchOptions& options,
+                       Request::Kind kind) {
+  Request request = request_for(kernel, kind);
+  request.options = {session.options.nan_inf, {}, is_rationed(kernel.least_work)};
+  request.seed = options.seed;
+  request.size = options.size;
+  request.shard = options.shard;
+  request.stop_kinds = options.stop_kinds;
+  return request;
+}
+
+std::string title_of(const SelectedKernel& kernel, const std::string& doing) {
+  return kernel.kernel.name() + ": " + (kernel.added.empty() ? doing : "trying clauses");
+}
+
 }  // namespace
 
 Campaign run_campaign(Session& session, Crew& crew, const SelectedKernel& kernel, const SearchOptions& options) {
-  Request request{.kind = Request::Kind::Test,
-                  .kernel = kernel.index,
-                  .options = {session.options.nan_inf, {}},
-                  .seed = options.seed};
-  request.options.is_rationed = kernel.least_work < kWorkOfTier[2];
   if (options.engine == SearchOptions::Engine::LibFuzzer) {
-    request.kind = Request::Kind::Fuzz;
-    request.arguments = {working_corpus(session, kernel.kernel).string()};
-    return run_fuzzers(session, crew, request, options.cases,
-                       {options.cases ? options.seconds : options.seconds.value_or(kDefaultFuzzSeconds)});
+    Request request = search_request(session, kernel, options, Request::Kind::Fuzz);
+    request.arguments = {working_corpus(session, kernel.kernel, options).string()};
+    const Deadline deadline{options.cases ? options.seconds : options.seconds.value_or(kDefaultFuzzSeconds)};
+    session.activity.begin(
+        {title_of(kernel, "fuzzing"), "case", options.cases.value_or(0), deadline.seconds.value_or(0)});
+    return run_fuzzers(crew, request, options.cases, deadline);
   }
   const int64_t by_default =
       std::clamp(kDefaultWork / std::max<int64_t>(kernel.least_work, 1), kFewestDefaultCases, kDefaultCases);
-  return run_batches(session, crew, request, options.cases.value_or(options.seconds ? INT64_MAX - kBatch : by_default),
-                     {options.seconds});
+  const int64_t cases = options.cases.value_or(options.seconds ? 0 : by_default);
+  session.activity.begin(
+      {title_of(kernel, "testing"), "case", cases / options.shard.count, options.seconds.value_or(0)});
+  return run_batches(crew, search_request(session, kernel, options, Request::Kind::Test),
+                     options.cases || !options.seconds ? cases : INT64_MAX - kBatch, {options.seconds});
+}
+
+std::optional<Campaign> run_sweep(Session& session, Crew& crew, const SelectedKernel& kernel,
+                                  const SearchOptions& options) {
+  Request request = search_request(session, kernel, options, Request::Kind::Sweep);
+  request.size = options.is_exhaustive ? kExhaustiveSweepBits : kRoutineSweepBits;
+  request.options.is_rationed = false;
+  const std::optional<Sweep> sweep = Sweep::plan(kernel.kernel, request.size);
+  if (!sweep) return std::nullopt;
+  session.activity.begin({title_of(kernel, "sweeping"), "tensor", sweep->cases() / options.shard.count});
+  return run_batches(crew, request, sweep->cases(), {});
 }
 
 }  // namespace warpcheck

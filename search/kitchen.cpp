@@ -1,28 +1,36 @@
 #include "search/kitchen.hpp"
 
+#include "search/edge_values.hpp"
 #include "search/layout.hpp"
 
 namespace warpcheck {
 namespace {
 
 constexpr int kAttempts = 32;
-constexpr int kMaxSweptBits = 16;
-
-int bits_in(DType type) { return std::bit_width(all_bits(type)); }
 
 void fill_inputs(const Recipe& recipe, Random& random, Case& test_case) {
   const Tensor* previous = nullptr;
-  int shift = 0;
   for (size_t i = 0; i < test_case.inputs.size(); ++i) {
     if (!test_case.inputs[i]) continue;
     Tensor& tensor = *test_case.inputs[i];
     fill(tensor, static_cast<Pattern>(recipe.patterns[i % Recipe::kSlots] % static_cast<uint8_t>(Pattern::Count)),
          previous, random);
     previous = &tensor;
-    if (!recipe.has(Recipe::kEveryPattern) || shift >= kMaxSweptBits) continue;
-    for (int64_t at = 0, count = tensor.size(); at < count; ++at)
-      tensor.set_bits(at, at >> shift & all_bits(tensor.dtype));
-    shift += bits_in(tensor.dtype);
+  }
+}
+
+// A few elements, or all, become the kernel's own constants or their neighbours.
+void plant(std::span<const PtxConstant> constants, Random& random, Case& test_case) {
+  const bool is_dense = random.one_in(2);
+  for (Slot& input : test_case.inputs) {
+    const int64_t count = input ? input->size() : 0;
+    for (int64_t i = 0, planted = is_dense ? count : std::min(count, random.between(1, 4)); i < planted; ++i) {
+      const uint64_t bits =
+          neighbour(input->dtype, random.pick(constants).as(input->dtype), random.pick({0, 0, 1, -1}));
+      // Code often compares a magnitude.
+      const uint64_t sign = is_float(input->dtype) && random.one_in(4) ? sign_bit(input->dtype) : 0;
+      input->set_bits(is_dense ? i : random.below(count), bits ^ sign);
+    }
   }
 }
 
@@ -39,7 +47,18 @@ void apply(std::span<const Patch> patches, Case& test_case) {
 
 }  // namespace
 
-std::optional<Case> cook(const Harness& harness, const Recipe& recipe, std::span<const Patch> patches) {
+bool season(const Harness& harness, Case& test_case, bool favours_ends, Random& random) {
+  const Kernel& kernel = harness.kernel();
+  for (size_t i = 0; i < kernel.inputs.size(); ++i) {
+    if (test_case.inputs[i])
+      conform(*test_case.inputs[i], kernel.contract.values[kernel.inputs[i].parameter], favours_ends, random);
+  }
+  harness.prepare(test_case);
+  return !harness.value_refusal(test_case);
+}
+
+std::optional<Case> cook(const Harness& harness, const Recipe& recipe, std::span<const Patch> patches,
+                         std::span<const PtxConstant> constants) {
   const Kernel& kernel = harness.kernel();
   Recipe current = recipe;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -52,30 +71,12 @@ std::optional<Case> cook(const Harness& harness, const Recipe& recipe, std::span
     std::optional<Case> test_case = lay_out(kernel, current);
     if (!test_case) continue;
     fill_inputs(current, random, *test_case);
+    if (current.has(Recipe::kConstants) && !constants.empty()) plant(constants, random, *test_case);
     if (kernel.op != nullptr && kernel.op->favour && !current.has(Recipe::kUnfavoured)) kernel.op->favour(*test_case);
     if (!patches.empty()) apply(patches, *test_case);
-    for (size_t i = 0; i < kernel.inputs.size(); ++i) {
-      if (test_case->inputs[i])
-        conform(*test_case->inputs[i], kernel.contract.values[kernel.inputs[i].parameter],
-                !current.has(Recipe::kOrdinary), random);
-    }
-    harness.prepare(*test_case);
-    if (!harness.value_refusal(*test_case)) return test_case;
+    if (season(harness, *test_case, !current.has(Recipe::kOrdinary), random)) return test_case;
   }
   return std::nullopt;
-}
-
-std::optional<Recipe> sweep_recipe(const Kernel& kernel) {
-  int bits = 0;
-  for (const Argument& input : kernel.inputs) bits += input.is_present() ? bits_in(input.dtype) : 0;
-  if (kernel.op == nullptr || !kernel.op->is_elementwise || bits > kMaxSweptBits) return std::nullopt;
-  Recipe recipe;
-  recipe.flags = Recipe::kEveryPattern | Recipe::kUnfavoured;
-  recipe.tier = kWorkOfTier.size() - 1;
-  recipe.rank = 1;
-  recipe.long_size = 1U << bits;
-  recipe.sizes.fill(1);
-  return recipe;
 }
 
 }  // namespace warpcheck

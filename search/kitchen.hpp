@@ -5,6 +5,7 @@
 #include <span>
 
 #include "runner/harness.hpp"
+#include "runner/ptx_constants.hpp"
 #include "search/recipe.hpp"
 
 namespace warpcheck {
@@ -17,9 +18,10 @@ struct Patch {
 };
 
 // Nothing if several tries all met the contract's `.where`, or its other clauses.
-std::optional<Case> cook(const Harness& harness, const Recipe& recipe, std::span<const Patch> patches = {});
+std::optional<Case> cook(const Harness& harness, const Recipe& recipe, std::span<const Patch> patches = {},
+                         std::span<const PtxConstant> constants = {});
 
-// The recipe for every bit pattern of an elementwise operator's inputs, if they total 16 bits or fewer.
-std::optional<Recipe> sweep_recipe(const Kernel& kernel);
+// Brings a case's values within the contract, and prepares them. Returns whether the contract then admits it.
+bool season(const Harness& harness, Case& test_case, bool favours_ends, Random& random);
 
 }  // namespace warpcheck

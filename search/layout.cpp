@@ -5,12 +5,15 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "search/views.hpp"
 
 namespace warpcheck {
 namespace {
 
 constexpr int kAttempts = 24;
 constexpr int64_t kDrawnRanks = 7;
+// An ordinary tensor with one axis fills a block of 256 threads that take 4 elements each.
+constexpr int64_t kOrdinaryLength = 1024;
 
 using SizeList = std::array<int64_t, 16>;
 
@@ -81,9 +84,14 @@ class Drafter {
     const size_t long_slot = (kernel_.op == nullptr || kernel_.contract.signature || !kernel_.op->work ? used - 1 : 0);
     const size_t chosen = (long_slot + recipe_.long_slot) % used;
     sizes_[chosen] = std::max<int64_t>(long_size_, kernel_.contract.non_empty ? 1 : 0);
+    const bool is_ordinary = recipe_.has(Recipe::kOrdinary);
+    if (is_ordinary && used == 1 && long_size_ == recipe_.long_size) sizes_[chosen] = kOrdinaryLength;
+    // A product needs more work than that to have whole tiles along all three sizes.
+    const int64_t work =
+        is_ordinary && used == 3 && kernel_.op != nullptr && kernel_.op->work ? kWorkOfTier.back() : recipe_.work();
     if (recipe_.second_size != 0 && used > 1) sizes_[(chosen + used - 1) % used] = recipe_.second_size;
     // The other sizes give way first, until the case is within its ration of work or as small as the contract allows.
-    for (used = shape(); fits_ && kernel_.work(draft_) > recipe_.work(); used = shape()) {
+    for (used = shape(); fits_ && kernel_.work(draft_) > work; used = shape()) {
       size_t largest = chosen;
       for (size_t i = 0; i < used; ++i) {
         if (i != chosen && sizes_[i] > 1 && (largest == chosen || sizes_[i] > sizes_[largest])) largest = i;
@@ -166,6 +174,7 @@ class Drafter {
       if (draft_.outputs[i]) draft_.outputs[i]->offset = offset_of(kernel_.outputs[i]);
     }
     draft_.schedule = recipe_.schedule;
+    draw_views(kernel_, recipe_.view_seed == 0 ? 0 : uint64_t{recipe_.view_seed} << 32 | recipe_.layout_seed, draft_);
   }
 
   const Kernel& kernel_;

@@ -2,12 +2,14 @@
 // memory, where it survives a crash.
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "formats/report.hpp"
 #include "runner/harness.hpp"
+#include "search/recipe.hpp"
 
 namespace warpcheck {
 
@@ -15,51 +17,75 @@ namespace warpcheck {
 inline constexpr int kChannelDescriptor = 3;
 inline constexpr int kBoardDescriptor = 4;
 
+using FindingKinds = std::bitset<kFindingNames.size()>;
+
+// Which lines a worker reports coverage of.
+enum class CoverageScope : uint8_t { None, LaunchedKernels, WholeModules };
+
 struct Request {
   enum class Kind : uint8_t {
     Load,     // `library` on `device`; the reply describes it
     Run,      // `test_case`
+    Expect,   // say what is accepted for `test_case`
+    Decode,   // make the case that a fuzzer's input stands for
     Test,     // the generated cases from `first` to `last`
+    Sweep,    // the same, of a sweep of up to `size` bits
     Fuzz,     // for `seconds` or `last` cases; the worker then exits
     Program,  // call the library's main(); the worker then exits
   };
+
   Kind kind = Kind::Load;
   Device device = Device::Emulator;
   std::string library = {};
+  CoverageScope coverage = CoverageScope::None;
   size_t kernel = 0;
+  std::vector<ClauseText> added_clauses = {};
   RunOptions options = {};
   Case test_case = {};
   bool prepares = false;
   uint64_t seed = 0;
+  int size = kFullSize;
+  Shard shard = {};
+  FindingKinds stop_kinds = {};
   int64_t first = 0;
   int64_t last = 0;
   double seconds = 0;
-  std::vector<std::string> arguments = {};  // a program's, or the fuzzer's working corpus
+  std::vector<std::string> arguments = {};  // a program's, the fuzzer's working corpus, or the input to decode
+
+  bool stops_at(const Outcome& outcome) const {
+    return outcome.verdict == Verdict::Fail && stop_kinds[static_cast<size_t>(outcome.finding.kind)];
+  }
 
   void fields(auto& visit) {
-    visit(kind, device, library, kernel, options, test_case, prepares, seed, first, last, seconds, arguments);
+    visit(kind, device, library, coverage, kernel, added_clauses, options, test_case, prepares, seed, size, shard,
+          stop_kinds, first, last, seconds, arguments);
   }
 };
 
 struct Reply {
   enum class Kind : uint8_t {
     Done,
-    Event,  // a search met an outcome of a new sort; more replies follow
+    Event,   // a search met an outcome of a new sort; more replies follow
+    Update,  // only coverage; more replies follow
     Error,
     Unavailable,
   };
+
   Kind kind = Kind::Done;
   std::string text = {};  // an error, or the device's name
   std::string architecture = {};
   std::vector<BindingText> bindings = {};
   Outcome outcome = {};
-  std::optional<Case> test_case = {};  // of an event, or as it was prepared
+  std::optional<Case> test_case = {};  // of an event, or as it was prepared or decoded
   int64_t index = 0;                   // of an event's case; or where a search stopped
   bool is_spent = false;               // the worker must be replaced
+  std::vector<int64_t> failing = {};   // the cases of a Test request that failed
+  Coverage coverage = {};              // since the last reply
+  std::vector<std::vector<Accepted>> accepted = {};
 
-  std::vector<int64_t> failing = {};  // the cases of a Test request that failed
-
-  void fields(auto& visit) { visit(kind, text, architecture, bindings, outcome, test_case, index, is_spent, failing); }
+  void fields(auto& visit) {
+    visit(kind, text, architecture, bindings, outcome, test_case, index, is_spent, failing, coverage, accepted);
+  }
 };
 
 // The shared memory. Pages are touched only as a case needs them.

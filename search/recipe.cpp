@@ -13,12 +13,13 @@ bool is_prime(int64_t number) {
   return true;
 }
 
+// The sizes are multiples of the usual blocks and tiles.
 Recipe ordinary_recipe(Recipe recipe, Random& random) {
   recipe.flags = Recipe::kOrdinary;
   recipe.tier = 2;
-  recipe.long_size = random.pick({32, 64, 128, 256});
+  recipe.long_size = 256;
   recipe.long_slot = 0;
-  for (uint8_t& size : recipe.sizes) size = random.pick<uint8_t>({4, 8, 16, 32});
+  for (uint8_t& size : recipe.sizes) size = random.pick<uint8_t>({32, 64});
   return recipe;
 }
 
@@ -92,6 +93,9 @@ Recipe recipe_from(const Outline& outline) {
   if (random.one_in(2)) {
     for (uint8_t& offset : recipe.offsets) offset = static_cast<uint8_t>(random.one_in(2) ? 0 : random.between(1, 7));
   }
+  recipe.view_seed = static_cast<uint8_t>(random.one_in(4) ? 0 : random.next());
+  recipe.kernel = static_cast<uint16_t>(random.next());
+  if (random.one_in(12)) recipe.flags |= Recipe::kConstants;
   return recipe;
 }
 

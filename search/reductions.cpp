@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "core/view.hpp"
+
 namespace warpcheck {
 namespace {
 
@@ -48,13 +50,6 @@ Tensor cut_axis(const Tensor& tensor, size_t axis, int64_t new_length, const Dim
   return result;
 }
 
-Case without_values(const Case& test_case) {
-  Case layout{test_case.attributes, {}, test_case.outputs, test_case.schedule};
-  for (const Slot& input : test_case.inputs)
-    layout.inputs.push_back(input ? Slot(Tensor{input->dtype, input->shape, input->offset, {}}) : std::nullopt);
-  return layout;
-}
-
 bool resize_named(const Kernel& kernel, const Dimension& dimension, int64_t length, Sizes& sizes, Case& layout) {
   if (const auto named = sizes.named.find(dimension.name); named != sizes.named.end()) {
     named->second = length;
@@ -66,7 +61,7 @@ bool resize_named(const Kernel& kernel, const Dimension& dimension, int64_t leng
     if (!input) continue;
     const std::optional<Shape> shape = (pattern++)->evaluate(sizes);
     if (!shape || !std::ranges::equal(*shape, input->shape, std::less_equal<>{})) return false;
-    input->shape = *shape;
+    set_shape(*input, *shape);
   }
   return true;
 }
@@ -117,17 +112,30 @@ std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimen
     return std::nullopt;
   if (result.has(dimension.name) && result.attributes[dimension.name].index() == 0)
     result.attributes[dimension.name] = dimension.length - count;
-  for (const auto& [input, axis] : dimension.axes) result.input(input).shape[axis] -= count;
+  for (const auto& [input, axis] : dimension.axes) {
+    Shape shape = result.input(input).shape;
+    shape[axis] -= count;
+    set_shape(result.input(input), shape);
+  }
   if (!kernel.fit_outputs(result, sizes) || kernel.layout_refusal(result)) return std::nullopt;
   for (size_t input = 0; with_values && input < result.inputs.size(); ++input) {
     if (!result.inputs[input]) continue;
-    const Shape shape = result.input(input).shape;
-    Tensor& tensor = result.input(input) = test_case.input(input);
+    const Shape& shape = result.input(input).shape;
+    Slot shorter;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] != tensor.shape[axis]) tensor = cut_axis(tensor, axis, shape[axis], dimension, first);
+      const Tensor& from = shorter ? *shorter : test_case.input(input);
+      if (shape[axis] != from.shape[axis]) shorter = cut_axis(from, axis, shape[axis], dimension, first);
     }
+    result.input(input).bytes = shorter ? std::move(shorter->bytes) : test_case.input(input).bytes;
   }
   return result;
+}
+
+std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimension dimension, int64_t first,
+                              int64_t count) {
+  const std::optional<Case> head = cut(kernel, test_case, dimension, first + count, dimension.length - first - count);
+  dimension.length = first + count;
+  return head ? cut(kernel, *head, dimension, 0, first) : std::nullopt;
 }
 
 std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case) {
@@ -143,6 +151,9 @@ std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case) {
       if (input == 0) renumber_axes(kernel, axis, std::ssize(shape), result);
       if (back > 1) shape[axis + 1] *= shape[axis];
       shape.erase(shape.begin() + axis);
+      Shape strides = result.input(input).strides;
+      if (!strides.empty()) strides.erase(strides.begin() + axis);
+      set_strides(result.input(input), strides);
     }
     if (result.inputs != test_case.inputs && kernel.fit_outputs(result, kernel.input_sizes(result)) &&
         !kernel.layout_refusal(result))

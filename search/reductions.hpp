@@ -23,6 +23,10 @@ std::vector<Dimension> dimensions_of(const Kernel& kernel, const Case& test_case
 std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimension& dimension, int64_t first,
                         int64_t count, bool with_values = true);
 
+// The case with only `count` indices from `first` along the dimension.
+std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimension dimension, int64_t first,
+                              int64_t count);
+
 // The same elements under fewer axes: each admitted way to drop axes of length 1, or to merge axes.
 std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case);
 

@@ -1,21 +1,14 @@
 // Runs saved cases against a session's kernels.
 #pragma once
 
-#include <functional>
-
-#include "formats/fixture.hpp"
-#include "search/session.hpp"
+#include "search/saved_cases.hpp"
 
 namespace warpcheck {
 
-struct ReplayOptions {
-  std::vector<Path> paths;
-  bool is_default_corpus = false;  // it may be missing, and holds other kernels' cases too
-  bool runs_skipped = false;
-  bool minimizes = false;  // shrink and save what fails
-};
+// How a fixture's case is run: with its stated results and its own checks.
+RunOptions run_options_for(const Session& session, const Fixture& fixture, const Trial& trial);
 
-// A file that cannot be read becomes one of the report's errors, and the others still run.
-void replay(Session& session, const ReplayOptions& options, Report& report);
+// With `minimizes`, what fails is shrunk and saved.
+void replay(Session& session, const SavedCases& cases, bool minimizes, Report& report);
 
 }  // namespace warpcheck

@@ -27,6 +27,17 @@ void run_jobs(Crew& crew, const std::function<void(size_t, Worker&)>& job) {
   for (std::future<void>& other : others) other.get();
 }
 
+SelectedKernel select_kernel(BindingText binding, size_t index, const std::vector<ClauseText>& added) {
+  binding.clauses.insert(binding.clauses.end(), added.begin(), added.end());
+  Kernel kernel = Kernel::from(binding);
+  const int64_t least_work = check_satisfiable(kernel);
+  return {std::move(kernel), index, least_work, added};
+}
+
+Request request_for(const SelectedKernel& kernel, Request::Kind kind) {
+  return {.kind = kind, .kernel = kernel.index, .added_clauses = kernel.added};
+}
+
 Session::Session(SessionOptions session_options) : options(std::move(session_options)) {
   if (options.device == DeviceChoice::Auto && may_have_gpu()) {
     try {
@@ -43,8 +54,13 @@ Session::Session(SessionOptions session_options) : options(std::move(session_opt
 void Session::add_crew(Device device) {
   Build build = options.build;
   build.for_emulator = device == Device::Emulator;
-  const WorkerOptions worker{compile(build, options.on_compiling), device,
-                             std::max(available_cores() / options.jobs, 1), options.timeout};
+  WorkerOptions worker{compile(build, options.on_compiling), device, std::max(available_cores() / options.jobs, 1),
+                       options.timeout};
+  // The lines of kernels that were not selected are not missed.
+  if (options.measures_coverage)
+    worker.coverage = options.kernel_patterns.empty() ? CoverageScope::WholeModules : CoverageScope::LaunchedKernels;
+  worker.activity = &activity;
+  worker.on_reply = [this](const Reply& reply) { note(reply); };
   Crew& crew = crews.emplace_back(Crew{device, {}});
   for (int job = 0; job < options.jobs; ++job) crew.workers.emplace_back(worker);
   crew.workers[0].describe();
@@ -65,10 +81,7 @@ void Session::select_kernels() {
                            std::ranges::any_of(options.kernel_patterns,
                                                [&](const std::string& pattern) { return matches(pattern, name); });
     names.push_back(std::move(name));
-    if (!is_wanted) continue;
-    Kernel kernel = Kernel::from(bindings[index]);
-    const int64_t least_work = check_satisfiable(kernel);
-    kernels.push_back({std::move(kernel), index, least_work});
+    if (is_wanted) kernels.push_back(select_kernel(bindings[index], index));
   }
   for (const std::string& pattern : options.kernel_patterns) {
     if (std::ranges::any_of(names, [&](const std::string& name) { return matches(pattern, name); })) continue;
@@ -90,20 +103,24 @@ void Session::fill_in(Report& report) {
   }
 }
 
+void Session::sum_up(Report& report) const {
+  report.architecture = architecture_;
+  report.coverage = coverage_;
+}
+
 Reply Session::run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options,
                    bool prepares) {
-  Reply reply = worker.call({.kind = Request::Kind::Run,
-                             .kernel = kernel.index,
-                             .options = std::move(run_options),
-                             .test_case = test_case,
-                             .prepares = prepares});
-  note(reply);
-  return reply;
+  Request request = request_for(kernel, Request::Kind::Run);
+  request.options = std::move(run_options);
+  request.test_case = test_case;
+  request.prepares = prepares;
+  return worker.call(request);
 }
 
 void Session::note(const Reply& reply) {
   const std::lock_guard lock(mutex_);
   if (!reply.architecture.empty()) architecture_ = reply.architecture;
+  coverage_ += reply.coverage;
 }
 
 }  // namespace warpcheck

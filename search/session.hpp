@@ -22,14 +22,23 @@ struct SessionOptions {
   double timeout = 10;
   Path corpus = "corpus";
   NanInfCheck nan_inf;
+  bool shrinks = true;
+  std::optional<double> shrink_seconds;  // for each failure
+  bool measures_coverage = false;
   std::function<void()> on_compiling;
+  Activity::Show on_progress;
 };
 
 struct SelectedKernel {
   Kernel kernel;
-  size_t index;        // in the library
-  int64_t least_work;  // of its smallest case
+  size_t index;                   // in the library
+  int64_t least_work;             // of its smallest case
+  std::vector<ClauseText> added;  // clauses on trial, beyond those in the library
 };
+
+// Throws an Error if the contract makes no sense, or nothing satisfies it.
+SelectedKernel select_kernel(BindingText binding, size_t index, const std::vector<ClauseText>& added = {});
+Request request_for(const SelectedKernel& kernel, Request::Kind kind);
 
 // The workers on one device.
 struct Crew {
@@ -43,23 +52,25 @@ class Session {
   explicit Session(SessionOptions session_options);
 
   const SessionOptions options;
+  Activity activity{options.on_progress};
   std::vector<SelectedKernel> kernels;
   std::vector<Crew> crews;  // the emulator's first, if there are two
 
   // Names the device, and adds an entry for each kernel.
   void fill_in(Report& report);
-  // Runs one case, and notes what the library was compiled for.
+  // Adds what the workers have told of the library: what it was compiled for, and how much of it they reached.
+  void sum_up(Report& report) const;
   Reply run(Worker& worker, const SelectedKernel& kernel, const Case& test_case, RunOptions run_options,
             bool prepares = false);
-  void note(const Reply& reply);
-  const std::string& architecture() const { return architecture_; }
 
  private:
   void add_crew(Device device);
   void select_kernels();
+  void note(const Reply& reply);
 
   std::mutex mutex_;
   std::string architecture_;
+  Coverage coverage_;
 };
 
 const char* name_of(Device device);

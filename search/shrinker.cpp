@@ -33,6 +33,8 @@ class Shrinker {
   void run() {
     for (int round = 0; round < kMaxRounds && budget_ > 0; ++round) {
       const Case before = current();
+      while (focus()) {
+      }
       while (cut_slices() || drop_axes()) {
       }
       reset_layout();
@@ -77,7 +79,7 @@ class Shrinker {
   void reset_layout() {
     if (!attempt_edit([](Case& c) { c.schedule = 0; }) && current().schedule > 1)
       attempt_edit([](Case& c) { c.schedule = 1; });
-    reset_offsets();
+    reset_buffers();
     const Case blank = kernel_.blank_case();
     for (const AttributeSpec& spec : kernel_.attributes) {
       attempt_edit([&](Case& c) {
@@ -92,26 +94,56 @@ class Shrinker {
     }
   }
 
-  void reset_offsets() {
-    const auto set_offset = [&](Case& c, int parameter, int64_t steps) {
-      const auto set = [&](const std::vector<Argument>& arguments, std::vector<Slot>& slots) {
-        for (size_t i = 0; i < slots.size(); ++i) {
-          if (!slots[i] || (parameter >= 0 && arguments[i].parameter != parameter)) continue;
-          slots[i]->offset = std::min(slots[i]->offset, steps * kernel_.contract.alignments[arguments[i].parameter]);
+  // Calls change(tensor, parameter) for one parameter's tensors, or for all if it is negative.
+  template <class Change>
+  bool attempt_layout(int parameter, Change change) {
+    return attempt_edit([&](Case& c) {
+      for (const auto& [arguments, slots] : {std::pair{&kernel_.inputs, &c.inputs}, {&kernel_.outputs, &c.outputs}}) {
+        for (size_t i = 0; i < slots->size(); ++i) {
+          if ((*slots)[i] && (parameter < 0 || (*arguments)[i].parameter == parameter))
+            change(*(*slots)[i], (*arguments)[i].parameter);
         }
+      }
+    });
+  }
+
+  void reset_buffers() {
+    for (size_t output = 0; output < current().outputs.size(); ++output)
+      attempt_edit([&](Case& c) { c.in_place.erase(output); });
+    const auto offset_within = [&](int64_t steps) {
+      return [&, steps](Tensor& tensor, int parameter) {
+        tensor.offset = std::min(tensor.offset, steps * kernel_.contract.alignments[parameter]);
       };
-      set(kernel_.inputs, c.inputs);
-      set(kernel_.outputs, c.outputs);
     };
     for (int parameter = -1; parameter < std::ssize(kernel_.binding.parameters); ++parameter) {
-      if (!attempt_edit([&](Case& c) { set_offset(c, parameter, 0); }))
-        attempt_edit([&](Case& c) { set_offset(c, parameter, 1); });
+      attempt_layout(parameter, [](Tensor& tensor, int) { tensor.strides.clear(); });
+      if (!attempt_layout(parameter, offset_within(0))) attempt_layout(parameter, offset_within(1));
     }
   }
 
   bool drop_axes() {
     return std::ranges::any_of(lower_ranks(kernel_, current()),
                                [&](const Case& candidate) { return attempt(candidate); });
+  }
+
+  // Keeps only the slice that holds the failing element, along an axis that the output has too. That takes a large
+  // tensor down in a few runs, wherever in it the element lies.
+  bool focus() {
+    const Finding& finding = best_.finding;
+    if (finding.output < 0) return false;
+    const Shape shape = current().output(finding.output).shape;
+    const Shape index = unravel(finding.element, shape);
+    for (const Dimension& dimension : dimensions_of(kernel_, current())) {
+      for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] != dimension.length) continue;
+        for (int64_t kept = 1; 4 * kept <= dimension.length; kept *= 8) {
+          const std::optional<Case> candidate = keep_only(
+              kernel_, current(), dimension, std::min(index[axis] / kept * kept, dimension.length - kept), kept);
+          if (candidate && attempt(*candidate)) return true;
+        }
+      }
+    }
+    return false;
   }
 
   bool cut_slices() {
@@ -189,6 +221,7 @@ class Shrinker {
       return true;
     };
     int failures = 0;
+
     for (auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
          length >= 1 && failures < kMaxFailedClearings; length /= 2) {
       for (int64_t first = 0; first < count && failures < kMaxFailedClearings; first += length) {

@@ -1,8 +1,9 @@
 // Makes a failing case as small and as plain as it can be while it fails in the same way. It works on the concrete
 // case, so one shrinker serves RapidCheck, libFuzzer and saved fixtures.
 //
-// Its passes repeat until none helps: reset the schedule, offsets and attributes; cut slices; drop axes; zero blocks
-// of elements; simplify those that are left. Its budget is counted in runs and work, so the result is repeatable.
+// Its passes repeat until none helps: cut slices, first around the failing element; drop axes; reset the schedule,
+// strides, offsets and attributes; zero blocks of elements; simplify those that are left. Its budget is counted in runs
+// and work, so the result is repeatable.
 #pragma once
 
 #include <functional>

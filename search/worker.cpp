@@ -69,8 +69,11 @@ void Worker::retire() { connection_.reset(); }
 const Reply& Worker::describe() {
   if (connection_) return description_;
   connection_ = std::make_unique<Connection>(options_, false);
-  description_ =
-      exchange({.kind = Request::Kind::Load, .device = options_.device, .library = options_.library.string()}, {});
+  description_ = exchange({.kind = Request::Kind::Load,
+                           .device = options_.device,
+                           .library = options_.library.string(),
+                           .coverage = options_.coverage},
+                          {});
   return description_;
 }
 
@@ -81,6 +84,13 @@ Reply Worker::call(const Request& request, const OnEvent& on_event) {
   return reply;
 }
 
+void Worker::read_tally() {
+  const Tally before = std::exchange(tally_, connection_->board->tally);
+  const auto done = [](const Tally& tally) { return tally.cases + tally.skipped + tally.sweep_cases; };
+  if (options_.activity != nullptr)
+    options_.activity->advance(done(tally_) - done(before), tally_.failed - before.failed);
+}
+
 // Returns false if the worker has stayed too long at one step of the user's code.
 bool Worker::wait_for_reply() {
   const Progress& progress = connection_->board->progress;
@@ -88,6 +98,7 @@ bool Worker::wait_for_reply() {
   double stalled = 0;
   for (pollfd channel{connection_->channel.number(), POLLIN, 0}; poll(&channel, 1, kTickMilliseconds) <= 0;) {
     if (interruption_requested) return true;
+    read_tally();
     if (progress.steps != step) stalled = 0;
     step = progress.steps;
     if (progress.phase != Phase::Own && !progress.in_kernel) stalled += kTickMilliseconds / 1000.0;
@@ -102,17 +113,18 @@ Reply Worker::exchange(const Request& request, const OnEvent& on_event) {
   require(ftruncate(connection_->log.number(), 0) == 0, "cannot clear a worker's log");
   std::string bytes;
   pack(bytes, request);
-  send_message(connection_->channel.number(), bytes);
+  send_message(connection_->channel.number(), std::exchange(bytes, {}));
   try {
     while (true) {
       const bool answered = wait_for_reply();
-      tally_ = board.tally;
+      read_tally();
       if (interruption_requested) throw Interrupted{};
       const std::optional<std::string> message =
           answered ? receive_message(connection_->channel.number()) : std::nullopt;
       Reply reply = message ? unpack<Reply>(*message) : explain_end(request, !answered);
       if (reply.kind == Reply::Kind::Error) throw Error(reply.text);
       if (reply.kind == Reply::Kind::Unavailable) throw Unavailable(reply.text);
+      if (options_.on_reply) options_.on_reply(reply);
       if (on_event && (reply.kind == Reply::Kind::Event || (!message && reply.outcome.verdict != Verdict::Pass)))
         on_event(reply);
       if (reply.kind == Reply::Kind::Done) return reply;
@@ -128,7 +140,7 @@ Reply Worker::explain_end(const Request& request, bool timed_out) {
   Board& board = *connection_->board;
   const Ending ending{board.progress.phase, status, timed_out ? options_.timeout : 0,
                       connection_->log.tail(kLogTailBytes)};
-  tally_ = board.tally;
+  read_tally();
   Reply reply{.index = board.index, .is_spent = true};
 
   const bool is_loading = request.kind == Request::Kind::Load;
@@ -138,8 +150,9 @@ Reply Worker::explain_end(const Request& request, bool timed_out) {
   return reply;
 }
 
-Worker::ProgramEnd Worker::run_program(const std::vector<std::string>& arguments, uint64_t schedule) {
-  connection_ = std::make_unique<Connection>(options_, true);
+Worker::ProgramEnd Worker::run_program(const std::vector<std::string>& arguments, uint64_t schedule,
+                                       bool shows_output) {
+  connection_ = std::make_unique<Connection>(options_, shows_output);
   std::string bytes;
   pack(bytes, Request{.kind = Request::Kind::Program,
                       .library = options_.library.string(),
@@ -151,7 +164,7 @@ Worker::ProgramEnd Worker::run_program(const std::vector<std::string>& arguments
     std::array<char, kLogTailBytes> piece{};
     for (ssize_t count = 0; (count = pread(connection_->log.number(), piece.data(), piece.size(), relayed)) > 0;
          relayed += count) {
-      std::fwrite(piece.data(), 1, count, stderr);
+      if (shows_output) std::fwrite(piece.data(), 1, count, stderr);
     }
   };
   for (pollfd channel{connection_->channel.number(), POLLIN, 0}; poll(&channel, 1, kTickMilliseconds) <= 0;)

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "runner/process.hpp"
+#include "search/activity.hpp"
 #include "search/protocol.hpp"
 
 namespace warpcheck {
@@ -20,6 +21,9 @@ struct WorkerOptions {
   Device device = Device::Emulator;
   int threads = 1;      // for the oracle
   double timeout = 10;  // seconds that a launcher may spend outside the emulator
+  CoverageScope coverage = CoverageScope::None;
+  Activity* activity = nullptr;  // is told of a search's cases as they run
+  std::function<void(const Reply&)> on_reply = {};
 };
 
 class Worker {
@@ -43,8 +47,8 @@ class Worker {
     int status;       // as waitpid gives it
     std::string log;  // the end of its standard error
   };
-  // Runs the library's main(), and passes on what it prints.
-  ProgramEnd run_program(const std::vector<std::string>& arguments, uint64_t schedule);
+  // Runs the library's main().
+  ProgramEnd run_program(const std::vector<std::string>& arguments, uint64_t schedule, bool shows_output);
 
   // What the latest search counted.
   const Tally& tally() const { return tally_; }
@@ -56,6 +60,7 @@ class Worker {
 
   Reply exchange(const Request& request, const OnEvent& on_event);
   bool wait_for_reply();
+  void read_tally();
   Reply explain_end(const Request& request, bool timed_out);
 
   WorkerOptions options_;

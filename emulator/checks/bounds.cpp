@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "emulator/checks/definedness.hpp"
 #include "emulator/machine/diagnostic.hpp"
+#include "emulator/machine/lane_vector.hpp"
 
 namespace warpcheck::emulator {
 namespace {
@@ -17,7 +20,9 @@ struct Window {
   uint32_t lane_stride = 0;
 };
 
-Window find_window(Warp& warp, Space space, uint64_t address) {
+bool is_read_only(const Region& region) { return region.role == Role::Input || region.space >= Space::Param; }
+
+[[gnu::always_inline]] inline Window find_window(Warp& warp, Space space, uint64_t address) {
   Launch& launch = *warp.launch;
   uint64_t prefix = 0;
   if (space == Space::Generic || space == Space::Param) {
@@ -28,7 +33,7 @@ Window find_window(Warp& warp, Space space, uint64_t address) {
   if (space == Space::Local) prefix = window_of(address);
   const uint64_t index = variable_index(address - prefix);
   if (space == Space::Shared) {
-    if (index >= warp.block->shared.size()) return {};
+    if (index >= warp.block->shared_count) return {};
     Region& region = warp.block->shared[index];
     return {&region, prefix + region.address, region.size};
   }
@@ -95,24 +100,82 @@ Mask measure(const Word* __restrict addresses, const AddressOperand& operand, co
          });
 }
 
-void find_pattern(const Window& window, Access& access) {
-  uint32_t* const offsets = access.offsets;
-  if (window.lane_stride != 0) {
-    for (int lane = 0; lane < kLanes; ++lane) offsets[lane] += window.region_offset + lane * window.lane_stride;
-  }
-  const Mask mask = access.mask;
-  const uint32_t first = offsets[first_lane(mask)];
+// Gives idle lanes the first busy lane's offset, and sees whether the busy ones are all equal or side by side.
+// `offsets_at(lane, busy)` gives a vector of offsets.
+template <bool AllBusy, class OffsetsAt>
+[[gnu::always_inline]] inline void find_pattern(Access& access, uint32_t first, OffsetsAt offsets_at) {
   const uint32_t bytes = access.bytes;
-  uint32_t off_uniform = 0;
-  uint32_t off_contiguous = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const uint32_t from_first = (offsets[lane] - first) & (has_lane(mask, lane) ? ~0U : 0U);
-    offsets[lane] = first + from_first;
-    off_uniform |= from_first;
-    off_contiguous |= from_first ^ (lane * bytes);
+  const uint32_t skipped = first_lane(access.mask) * bytes;
+  access.run_start = first - skipped;
+  Vector in_run = access.run_start + kSteps * bytes;
+  Vector off_uniform{};
+  Vector off_run{};
+  for (int lane = 0; lane < kLanes; lane += kVectorLanes, in_run += kVectorLanes * bytes) {
+    const Vector busy = AllBusy ? ~Vector{} : spread(access.mask, lane);
+    const Vector offsets = choose(busy, offsets_at(lane, busy), splat(first));
+    store_vector(&access.offsets[lane], offsets);
+    off_uniform |= offsets ^ first;
+    off_run |= (offsets ^ in_run) & busy;
   }
-  access.is_uniform = off_uniform == 0;
-  access.is_contiguous = off_contiguous == 0;
+  access.is_uniform = is_zero(off_uniform);
+  access.is_run = is_zero(off_run) && skipped <= first;
+}
+
+// The usual case, in one pass: every lane is aligned and within the window. Returns false if one is not.
+template <bool AllBusy, class Word>
+bool measure_valid(const Word* addresses, const AddressOperand& operand, const Window& window, Access& access) {
+  const auto to_offset = static_cast<Word>(operand.offset - window.base);
+  const auto last = static_cast<uint32_t>(window.size - operand.bytes);
+  const auto phase = static_cast<uint32_t>(window.base);
+  const auto first = static_cast<uint32_t>(addresses[first_lane(access.mask)] + to_offset);
+  Vector invalid{};
+  find_pattern<AllBusy>(access, first, [&](int lane, Vector busy) {
+    Vector low;
+    if constexpr (sizeof(Word) == sizeof(uint32_t)) {
+      low = load_vector(addresses + lane) + to_offset;
+    } else {
+      const auto a = std::bit_cast<Vector>(load_vector<WideVector>(addresses + lane) + to_offset);
+      const auto b = std::bit_cast<Vector>(load_vector<WideVector>(addresses + lane + kVectorLanes / 2) + to_offset);
+      low = even_words(a, b);
+      invalid |= odd_words(a, b) & busy;
+    }
+    invalid |= (((low + phase) & (operand.alignment - 1)) | holds(low > last)) & busy;
+    return low;
+  });
+  return is_zero(invalid);
+}
+
+bool measure_one(uint64_t address, const AddressOperand& operand, const Window& window, Access& access) {
+  const uint64_t offset = address - window.base;
+  for (int lane = 0; lane < kLanes; lane += kVectorLanes)
+    store_vector(&access.offsets[lane], splat(static_cast<uint32_t>(offset)));
+  access.is_uniform = true;
+  access.is_run = false;
+  return offset <= window.size - operand.bytes && (address & (operand.alignment - 1)) == 0;
+}
+
+template <class Word>
+bool measure_valid(const Word* addresses, const AddressOperand& operand, const Window& window, Access& access) {
+  return access.mask == kAllLanes ? measure_valid<true>(addresses, operand, window, access)
+                                  : measure_valid<false>(addresses, operand, window, access);
+}
+
+// Lanes in several regions, a bad address, or local memory, where each lane has a frame of its own.
+[[gnu::noinline]] void resolve_slowly(Warp& warp, const Instruction& instruction, const AddressOperand& address,
+                                      Intent intent, uint64_t lead_address, Access& access) {
+  const Window window = find_window(warp, address.space, lead_address);
+  const Mask lanes = std::exchange(access.mask, 0);
+  const int lead = first_lane(lanes);
+  if (window.size >= address.bytes) {
+    access.mask = address.space == Space::Shared
+                      ? measure(warp.lanes<uint32_t>(address.slot), address, window, lanes, access)
+                      : measure(warp.lanes<uint64_t>(address.slot), address, window, lanes, access);
+  }
+  if (!has_lane(access.mask, lead) || (intent != Intent::Read && is_read_only(*window.region)))
+    refuse(warp, instruction, address, intent, lead, lead_address, window);
+  for (int lane = 0; lane < kLanes; ++lane) access.offsets[lane] += window.region_offset + lane * window.lane_stride;
+  find_pattern<false>(access, access.offsets[lead],
+                      [&](int lane, Vector) { return load_vector(&access.offsets[lane]); });
 }
 
 }  // namespace
@@ -126,18 +189,15 @@ void resolve(Warp& warp, const Instruction& instruction, const AddressOperand& a
                                     ? static_cast<uint32_t>(warp.lanes<uint32_t>(address.slot)[lead] + address.offset)
                                     : warp.lanes<uint64_t>(address.slot)[lead] + address.offset;
   const Window window = find_window(warp, address.space, lead_address);
-  access.mask = 0;
-  if (window.size >= address.bytes) {
-    access.mask = narrow ? measure(warp.lanes<uint32_t>(address.slot), address, window, lanes, access)
-                         : measure(warp.lanes<uint64_t>(address.slot), address, window, lanes, access);
-  }
-  if (!has_lane(access.mask, lead) ||
-      (intent != Intent::Read && (window.region->role == Role::Input || window.region->space >= Space::Param))) {
-    refuse(warp, instruction, address, intent, lead, lead_address, window);
-  }
   access.region = window.region;
+  access.mask = lanes;
   access.bytes = address.bytes;
-  find_pattern(window, access);
+  const bool is_valid = window.size >= address.bytes && window.lane_stride == 0 &&
+                        (intent == Intent::Read || !is_read_only(*window.region)) &&
+                        ((lanes & (lanes - 1)) == 0 ? measure_one(lead_address, address, window, access)
+                         : narrow ? measure_valid(warp.lanes<uint32_t>(address.slot), address, window, access)
+                                  : measure_valid(warp.lanes<uint64_t>(address.slot), address, window, access));
+  if (!is_valid) resolve_slowly(warp, instruction, address, intent, lead_address, access);
 }
 
 }  // namespace warpcheck::emulator

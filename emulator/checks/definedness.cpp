@@ -42,12 +42,8 @@ Mask undefined_result(Warp& warp, const Instruction& instruction, Mask any) {
 
 Origin origin_here(const Warp& warp, const Instruction& instruction, int lane) {
   const Launch& launch = *warp.launch;
-  return {&launch.program,
-          launch.program.pc_of(user_instruction(warp, instruction, lane)),
-          0,
-          nullptr,
-          {warp.block->index, warp.thread(lane)},
-          launch.grid,
+  return {&launch.program, user_instruction(warp, instruction, lane).pc, 0,
+          nullptr,         {warp.block->index, warp.thread(lane)},       launch.grid,
           launch.block};
 }
 
@@ -118,7 +114,7 @@ void mark_stored(const Access& access, uint32_t skip, uint32_t bytes, Mask undef
   Region& region = *access.region;
   undefined &= access.mask;
   if (undefined == 0 && region.undefined_bytes == 0) return;
-  if (undefined == 0 && access.is_contiguous && bytes == access.bytes) {
+  if (undefined == 0 && access.is_contiguous() && bytes == access.bytes) {
     return region.mark(access.offsets[0], uint64_t{bytes} * kLanes, kDefined);
   }
   if (undefined != 0) region.undefined_origin = origin;

@@ -15,7 +15,7 @@ uint8_t& counter(const Launch& launch, uint32_t feature) {
 }
 
 uint8_t& counter(const Warp& warp, const Instruction& instruction, uint32_t feature) {
-  return counter(*warp.launch, warp.launch->program.pc_of(instruction) * kFeaturesPerInstruction + feature);
+  return counter(*warp.launch, instruction.pc * kFeaturesPerInstruction + feature);
 }
 
 // 0 for none of the active lanes, 1 for all, 2 for some.
@@ -63,16 +63,21 @@ void feed_result(Warp& warp, const Instruction& instruction, Mask lanes) {
     case Format::BFloat16x2: return feed_classes<uint32_t>(warp, instruction, lanes, 0x80, 0x7f80);
     case Format::Bits: break;
   }
+  if (instruction.output_count == 0) return;
+  const bool selects = instruction.taint == Taint::Select;
+  if (selects || warp.launch->program.banks[instruction.output()] == Bank::Predicate) {
+    const Mask chosen = warp.predicate(selects ? instruction.input(2) : instruction.output());
+    counter(warp, instruction, split_of(lanes, chosen & lanes)) = 1;
+  }
   if (!instruction.compares) return;
-  counter(warp, instruction, split_of(lanes, warp.predicate(instruction.output()) & lanes)) = 1;
   Launch& launch = *warp.launch;
-  const uint32_t pc = launch.program.pc_of(instruction);
+  const uint32_t pc = instruction.pc;
   const auto compared = launch.device.settings.feedback.compared;
   if (compared == nullptr || launch.visits[pc] == kComparedVisits) return;
   ++launch.visits[pc];
   const int lane = first_lane(lanes);
   compared(launch.program.feedback_base + pc, warp.bits(instruction.input(0), lane),
-           warp.bits(instruction.input(1), lane), launch.program.banks[instruction.input(0)] == Bank::Wide ? 8 : 4);
+           warp.bits(instruction.input(1), lane), instruction.tests_equality);
 }
 
 }  // namespace warpcheck::emulator

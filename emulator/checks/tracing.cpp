@@ -18,7 +18,7 @@ uint32_t record(Warp& warp, const Instruction& instruction, int lane, double res
                 uint32_t parent) {
   const Program& program = warp.launch->program;
   std::deque<Birth>& births = warp.launch->device.births;
-  const uint32_t pc = program.pc_of(user_instruction(warp, instruction, lane));
+  const uint32_t pc = user_instruction(warp, instruction, lane).pc;
   for (size_t number = births.size(); births.size() >= kMaxBirths && number > 0; --number) {
     if (births[number - 1].program == &program && births[number - 1].pc == pc) return static_cast<uint32_t>(number);
   }

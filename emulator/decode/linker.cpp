@@ -187,6 +187,7 @@ void Linker::place(FunctionCode& function) {
   }
   for (Instruction& instruction : function.code) {
     if (instruction.flow == Flow::Branch && !instruction.calls) instruction.detail += function.start;
+    instruction.pc = static_cast<uint32_t>(program_->code.size());
     program_->code.push_back(std::move(instruction));
   }
 }

@@ -84,7 +84,7 @@ void arrive(Warp& warp, const Instruction& instruction, Mask lanes) {
   barrier.votes += std::popcount(warp.predicate(instruction.input(2)) & lanes);
   if (barrier.expected != 0) note_release(warp, Scope::Block);
 
-  const uint32_t pc = launch.program.pc_of(instruction);
+  const uint32_t pc = instruction.pc;
   const bool passes = (instruction.detail & kBarrierArriveOnly) != 0;
   barrier.has_passers |= passes;
   warp.groups.push_back(passes ? Group{pc + 1, lanes} : Group{pc, lanes, Group::State::AtBarrier});

@@ -16,6 +16,8 @@ namespace {
 
 constexpr int kYieldsBeforeSuspending = 4;
 constexpr size_t kMaxPooledBlocks = 4;
+constexpr uint64_t kShareOfRationToJudgeBy = 16;
+constexpr size_t kBlocksToJudgeBy = 64;
 
 // Schedule 0 is ascending and 1 descending; the others start anywhere and take any step.
 Permutation draw_order(uint64_t count, uint64_t schedule, uint64_t salt) {
@@ -68,6 +70,7 @@ void start_block(Launch& launch, Block& block, uint64_t index) {
   block.turn = static_cast<uint32_t>(launch.started.size());
   launch.started.push_back({index});
   block.alive = static_cast<uint32_t>(launch.block.count());
+  launch.counts.threads += block.alive;
   block.barriers = {};
   for (size_t i = block.shared.size(); i < program.shared.size(); ++i) {
     Region& region = block.shared.emplace_back();
@@ -78,6 +81,7 @@ void start_block(Launch& launch, Block& block, uint64_t index) {
   for (size_t i = 0; i < program.shared.size(); ++i) {
     block.shared[i].reset(i == kDynamicShared ? launch.dynamic_shared_bytes : program.shared[i].bytes);
   }
+  block.shared_count = static_cast<uint32_t>(block.shared.size());
   // Cooperative groups counts on the system to clear its reserved bytes.
   Region& reserved = block.shared[kReservedShared];
   std::ranges::fill(reserved.storage, 0);
@@ -161,9 +165,18 @@ class BlockQueue {
   std::vector<bool> taken_;
 };
 
-void extend_deadline(Launch& launch) {
+// Whether the blocks so far show that the rest would take the launch well past the ration. To find that out by running
+// them would cost the whole ration, and give no verdict.
+bool is_bound_to_overrun(const Launch& launch, uint64_t executed_before) {
+  const uint64_t spent = launch.device.executed - executed_before;
+  const uint64_t ration = launch.device.settings.ration;
+  return spent >= ration / kShareOfRationToJudgeBy && launch.started.size() >= kBlocksToJudgeBy &&
+         __uint128_t{spent} * launch.grid.count() / launch.started.size() > __uint128_t{ration} + ration / 4;
+}
+
+void extend_deadline(Launch& launch, uint64_t executed_before) {
   const Device& device = launch.device;
-  if (device.executed >= device.settings.ration)
+  if (device.executed >= device.settings.ration || is_bound_to_overrun(launch, executed_before))
     throw Stopped{{FaultKind::OverRation, "it took more than its ration of work"}};
   launch.deadline = std::min(device.executed + device.settings.hang_budget, device.settings.ration);
 }
@@ -172,22 +185,24 @@ void extend_deadline(Launch& launch) {
 
 void run_grid(Launch& launch, BlockPool& pool, uint64_t max_resident_blocks) {
   note_launch(launch);
+  launch.counts.ways.resize(launch.program.code.size());
   if (!launch.device.settings.feedback.counters.empty()) feed_launch(launch);
   launch.lane_order = draw_order(kLanes, launch.device.settings.schedule, 0);
   if (pool.blocks.size() > kMaxPooledBlocks) pool.blocks.resize(kMaxPooledBlocks);
   std::vector<Block*> idle;
   for (const std::unique_ptr<Block>& block : pool.blocks) idle.push_back(block.get());
 
+  const uint64_t executed_before = launch.device.executed;
   BlockQueue queue(launch);
   std::vector<Block*> waiting;
   // Returns whether the block is done with.
   const auto give_turn = [&](Block* block) {
     if (!run_block(launch, *block)) return false;
     idle.push_back(block);
-    extend_deadline(launch);
+    extend_deadline(launch, executed_before);
     return true;
   };
-  extend_deadline(launch);
+  extend_deadline(launch, executed_before);
   while (!queue.empty() || !waiting.empty()) {
     if (!queue.empty() && waiting.size() < max_resident_blocks) {
       if (idle.empty()) idle.push_back(pool.blocks.emplace_back(std::make_unique<Block>()).get());

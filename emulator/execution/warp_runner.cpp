@@ -78,6 +78,9 @@ void run_group(Warp& warp, Group group, uint32_t join) {
       continue;
     }
     if (warp.observed) observe_flow(warp, instruction, active, lanes);
+    FlowCounts::Ways& ways = launch.counts.ways[instruction.pc];
+    ways.taken += std::popcount(lanes);
+    ways.passed += std::popcount(active & ~lanes);
     if (lanes == 0) continue;
 
     Mask leaving = lanes;
@@ -98,7 +101,7 @@ void run_group(Warp& warp, Group group, uint32_t join) {
     } else if (instruction.flow == Flow::Collective) {
       leaving &= ~run_collective(warp, instruction, lanes);
       if (leaving == 0) continue;
-      warp.groups.push_back({launch.program.pc_of(instruction), leaving, Group::State::AtCollective});
+      warp.groups.push_back({instruction.pc, leaving, Group::State::AtCollective});
     } else if (instruction.flow == Flow::Barrier) {
       arrive(warp, instruction, lanes);
     } else if (instruction.flow == Flow::Return) {

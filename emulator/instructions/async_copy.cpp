@@ -47,7 +47,7 @@ void wait_for_groups(Warp& warp, const Instruction& instruction, Mask lanes) {
                   return warp.committed_groups[lane] - copy.group[lane] > instruction.detail;
                 });
     if (due.mask == 0) continue;
-    due.is_contiguous &= due.mask == kAllLanes;
+
     write_lanes(warp, *copy.instruction, due, copy.bytes.data());
     mark_stored(due, 0, due.bytes, copy.undefined, copy.origin);
     copy.target.mask &= ~due.mask;

@@ -61,6 +61,8 @@ class Test {
       Instruction& instruction = emit(d_, relation_of<T>(comparison_->relation), target, {a, b});
       instruction.detail = comparison_->negates != opposite ? kAllLanes : 0;
       instruction.compares = true;
+      instruction.tests_equality =
+          comparison_->relation == Relation::Equal || comparison_->relation == Relation::LessOrGreater;
     };
     if (type_.is_float()) {
       for_floats(type_.is_half() ? kF32 : type_, compare);

@@ -8,6 +8,7 @@
 #include "emulator/checks/tracing.hpp"
 #include "emulator/instructions/instruction_set.hpp"
 #include "emulator/instructions/lanewise.hpp"
+#include "emulator/machine/lane_vector.hpp"
 
 namespace warpcheck::emulator {
 namespace {
@@ -21,15 +22,42 @@ WordOf<T> read(const uint8_t* from) {
   return static_cast<WordOf<T>>(value);
 }
 
+// A tile's rows make the lanes of one vector equal or side by side even where those of the whole warp are neither.
+Vector gather_vector(const uint8_t* data, const uint32_t* offsets) {
+  const Vector apart = load_vector(offsets) - offsets[0];
+  if (is_zero(apart)) return splat(read<uint32_t>(data + offsets[0]));
+  if (is_zero(apart ^ kSteps * uint32_t{sizeof(uint32_t)})) return load_vector(data + offsets[0]);
+  return [&]<size_t... I>(std::index_sequence<I...>) { return Vector{read<uint32_t>(data + offsets[I])...}; }
+  (std::make_index_sequence<kVectorLanes>{});
+}
+
+void gather_words(const uint8_t* data, const Access& access, uint32_t* target) {
+  const Mask mask = access.mask;
+  if ((mask & (mask - 1)) == 0) {
+    target[first_lane(mask)] = read<uint32_t>(data + access.offsets[0]);
+    return;
+  }
+  for (int lane = 0; lane < kLanes; lane += kVectorLanes) {
+    if (mask == kAllLanes) {
+      store_vector(target + lane, gather_vector(data, access.offsets + lane));
+    } else if (has_any_lane(mask, lane)) {
+      store_vector(target + lane,
+                   choose(spread(mask, lane), gather_vector(data, access.offsets + lane), load_vector(target + lane)));
+    }
+  }
+}
+
 template <class T>
 void gather(Warp& warp, const Access& access, uint32_t skip, Slot target) {
+  if constexpr (sizeof(T) == sizeof(uint32_t))
+    return gather_words(access.region->data + skip, access, warp.lanes<uint32_t>(target));
   using Word = WordOf<T>;
   alignas(32) Word scratch[kLanes];
   Word* __restrict const out = access.mask == kAllLanes ? warp.lanes<Word>(target) : scratch;
   const uint8_t* const data = access.region->data + skip;
   if (access.is_uniform) {
     std::fill_n(out, kLanes, read<T>(data + access.offsets[0]));
-  } else if (access.is_contiguous && access.bytes == sizeof(T)) {
+  } else if (access.is_contiguous() && access.bytes == sizeof(T)) {
     const uint8_t* const first = data + access.offsets[0];
     for (int lane = 0; lane < kLanes; ++lane) out[lane] = read<T>(first + lane * sizeof(T));
   } else {
@@ -52,7 +80,8 @@ template <class T>
 void load(Warp& warp, const Instruction& instruction, Mask lanes) {
   for_each_access(warp, instruction, address_of(instruction), Intent::Read, lanes, [&](const Access& access) {
     check_read(warp, instruction, access);
-    if (warp.observed || access.region->undefined_bytes != 0) observe_load(warp, instruction, access);
+    if (warp.tainted || !warp.births.empty() || access.region->undefined_bytes != 0)
+      observe_load(warp, instruction, access);
     for (uint32_t i = 0; i < instruction.count; ++i) gather<T>(warp, access, i * sizeof(T), instruction.output(i));
   });
   if (instruction.order != Order::Plain) {
@@ -86,7 +115,7 @@ void store(Warp& warp, const Instruction& instruction, Mask lanes) {
   }
   for_each_access(warp, instruction, address_of(instruction), Intent::Write, lanes, [&](const Access& access) {
     write_lanes(warp, instruction, access, static_cast<const uint8_t*>(values));
-    if (!warp.observed) return mark_stored(access, 0, access.bytes, 0, {});
+    if (!warp.tainted && warp.births.empty()) return mark_stored(access, 0, access.bytes, 0, {});
     for (uint32_t i = 0; i < count; ++i) {
       const Slot source = instruction.input(1 + i);
       mark_stored(access, i * sizeof(T), sizeof(T), warp.undefined[source], warp.origins[source]);
@@ -186,7 +215,7 @@ void write_lanes(Warp& warp, const Instruction& instruction, const Access& acces
   check_write(warp, instruction, access, values);
   // Of lanes that store to one address, any may win.
   const bool descending = warp.launch->lane_order.start % 2 != 0;
-  if (access.is_contiguous) {
+  if (access.is_contiguous()) {
     std::memcpy(access.region->data + access.offsets[0], values, size_t{access.bytes} * kLanes);
   } else if (access.bytes == sizeof(uint32_t)) {
     scatter<sizeof(uint32_t)>(access, values, descending);

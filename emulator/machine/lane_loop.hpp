@@ -65,7 +65,16 @@ struct LaneLoop {
   // A predicate result is flipped by `detail`, so that one loop serves a comparison and its opposite.
   static void compute(Warp& warp, const Instruction& instruction, Slot target, Mask lanes, LaneReader<Argument>... in) {
     using Word = WordOf<Result>;
-    if constexpr (std::is_same_v<Result, bool>) {
+    // Serial stretches, such as "if (threadIdx.x == 0)", are common, and one lane needs no vectors.
+    if (Kind == Loop::AllLanes && (lanes & (lanes - 1)) == 0) {
+      const int lane = first_lane(lanes);
+      if constexpr (std::is_same_v<Result, bool>) {
+        warp.predicate(target) =
+            merge(warp.predicate(target), (Function{}(in[lane]...) ? kAllLanes : 0) ^ instruction.detail, lanes);
+      } else {
+        warp.lanes<Word>(target)[lane] = to_word(Function{}(in[lane]...));
+      }
+    } else if constexpr (std::is_same_v<Result, bool>) {
       const Mask holds = lanes_where([&](int lane) { return Function{}(in[lane]...); });
       warp.predicate(target) = merge(warp.predicate(target), holds ^ instruction.detail, lanes);
     } else if constexpr (Kind == Loop::ActiveLanes) {

@@ -73,12 +73,14 @@ struct Instruction {
   uint8_t width = 0;
   uint8_t count = 1;
   bool compares = false;
+  bool tests_equality = false;
   bool calls = false;  // a branch to a function, which comes back to the next instruction
   int64_t offset = 0;
 
   Handler inner = nullptr;  // what a wrapping handler runs
   Format result_format = Format::Bits;
   Format input_format = Format::Bits;
+  uint32_t pc = 0;  // its index in the program
   uint32_t function = 0;
   std::string_view text;  // the PTX opcode that it came from
   ptx::SourceLine source;
@@ -143,8 +145,6 @@ struct Program {
   uint64_t static_shared_bytes = 0;
   uint64_t frame_bytes = 0;
   uint32_t feedback_base = 0;
-
-  uint32_t pc_of(const Instruction& instruction) const { return static_cast<uint32_t>(&instruction - code.data()); }
 };
 
 }  // namespace warpcheck::emulator

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "emulator/control.hpp"
-#include "emulator/machine/program.hpp"
+#include "emulator/machine/access.hpp"
 
 namespace warpcheck::emulator {
 
@@ -44,42 +44,6 @@ struct Origin {
   const struct Region* region = nullptr;  // null for a register or a lane that never had a value
   ThreadId thread;
   Dim3 grid, block;
-};
-
-// One access, as the race check remembers it.
-struct Stamp {
-  uint32_t time = 0;
-  uint32_t thread = 0;  // the block's turn in the launch, then 10 bits of thread
-  uint32_t pc : 29 = 0;
-  uint32_t order : 2 = 0;
-  uint32_t repeated : 1 = 0;  // several threads stored this same value
-};
-
-// The offsets that one warp instruction touches in one region.
-struct Access {
-  alignas(32) uint32_t offsets[kLanes];  // an idle lane holds some busy lane's offset
-  struct Region* region;
-  Mask mask;
-  uint32_t bytes;  // for each lane
-  bool is_uniform;
-  bool is_contiguous;  // all 32 lanes, side by side
-};
-
-struct RaceHistory {
-  struct DeferredRead {
-    Access access;
-    Stamp stamp;  // of lane 0
-  };
-  struct Readers {
-    Stamp latest, other;
-  };
-
-  uint32_t epoch = 0;
-  uint32_t shift = 0;  // a cell is 1 << shift bytes
-  uint32_t last_write_time = 0;
-  std::vector<Stamp> writes;
-  std::vector<Readers> reads;
-  std::vector<DeferredRead> deferred;
 };
 
 struct Region {

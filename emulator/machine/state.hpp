@@ -43,9 +43,20 @@ struct Permutation {
   uint64_t operator[](uint64_t turn) const { return static_cast<uint64_t>((__uint128_t{turn} * step + start) % count); }
 };
 
+// How many threads have started a program, and have gone each way at each of its branches and exits.
+struct FlowCounts {
+  struct Ways {
+    uint64_t taken = 0, passed = 0;
+  };
+
+  uint64_t threads = 0;
+  std::vector<Ways> ways;  // for each instruction
+};
+
 struct Launch {
   Device& device;
   const Program& program;
+  FlowCounts& counts;
   Dim3 grid, block;
   uint64_t dynamic_shared_bytes = 0;
   uint64_t grid_workspace = 0;  // of a cooperative launch
@@ -149,9 +160,10 @@ struct Block {
   uint64_t index = 0;
   Dim3 position;
   uint32_t turn = 0;
-  uint32_t warp_count = 0;  // `warps` may hold more, from an earlier launch
-  uint32_t alive = 0;       // threads
-  uint32_t synced = 0;      // the time of its start or its latest full barrier
+  uint32_t warp_count = 0;    // `warps` may hold more, from an earlier launch
+  uint32_t shared_count = 0;  // the size of `shared`, which every access needs and a vector finds by a division
+  uint32_t alive = 0;         // threads
+  uint32_t synced = 0;        // the time of its start or its latest full barrier
   std::vector<Warp> warps;
   std::vector<Region> shared;
   std::array<Barrier, 16> barriers;

@@ -126,7 +126,11 @@ cudaError_t launch_kernel(const void* function, const Configuration& configurati
     }
     const Program& program = kernel->program();
     const auto extent = [](const dim3& size) { return Dim3{size.x, size.y, size.z}; };
-    Launch launch{runtime.device, program, extent(configuration.grid), extent(configuration.block),
+    Launch launch{runtime.device,
+                  program,
+                  kernel->counts,
+                  extent(configuration.grid),
+                  extent(configuration.block),
                   configuration.shared_bytes};
     const uint64_t resident = limits::kMultiprocessors *
                               blocks_per_multiprocessor(program, launch.block.count(), launch.dynamic_shared_bytes);

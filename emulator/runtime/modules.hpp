@@ -17,6 +17,8 @@ class LoadedModule {
   LoadedModule(Heap& heap, std::string_view fat_binary) : heap_(heap), fat_binary_(fat_binary) {}
   LoadedModule(Heap& heap, ptx::Module parsed) : heap_(heap), parsed_(std::move(parsed)) {}
 
+  bool is_parsed() const { return parsed_.has_value(); }
+
   // These throw Unsupported or ptx::SyntaxError.
   const ptx::Module& syntax();
   Region& variable(const std::string& name, bool host_visible = false);
@@ -37,6 +39,7 @@ struct LoadedKernel {
   std::string name;
   std::unique_ptr<Program> linked = {};
   BlockPool pool = {};
+  FlowCounts counts = {};
   std::optional<uint64_t> dynamic_shared_limit = {};  // from cudaFuncSetAttribute
 
   const Program& program() {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include <utility>
+
+#include "emulator/checks/coverage.hpp"
 #include "emulator/checks/definedness.hpp"
 #include "emulator/checks/tracing.hpp"
 
@@ -89,6 +92,17 @@ std::optional<Fault> Runtime::explain(const void* element) const {
   return offset < region.births.size() ? explain_birth(device, region.births[offset]) : std::nullopt;
 }
 
+std::vector<CoveragePoint> Runtime::take_coverage(bool all_lines) {
+  std::vector<CoveragePoint> points;
+  for (auto& [stub, loaded] : kernels) {
+    if (loaded.counts.threads != 0) add_coverage(*loaded.linked, std::exchange(loaded.counts, {}), points);
+  }
+  for (LoadedModule& module : modules) {
+    if (all_lines && module.is_parsed()) add_lines(module.syntax(), points);
+  }
+  return points;
+}
+
 std::string Runtime::architecture() const {
   for (const auto& [stub, loaded] : kernels) {
     if (loaded.linked) return loaded.linked->module->target;
@@ -131,5 +145,10 @@ LoadedKernel* Runtime::kernel(const void* host_function) {
 }
 
 WARPCHECK_EXPORT Control* warpcheck_emulator_control() { return &Runtime::instance(); }
+
+// An exported reproduction calls this, where it exists, to get its fixture's order of blocks, warps and lanes.
+WARPCHECK_EXPORT void warpcheck_set_schedule(uint64_t schedule) {
+  Runtime::instance().device.settings.schedule = schedule;
+}
 
 }  // namespace warpcheck::emulator

@@ -32,6 +32,7 @@ class Runtime final : public Control {
   const Fault* fault() const override { return fault_ ? &*fault_ : nullptr; }
   std::optional<Fault> inspect(const void* data) const override;
   std::optional<Fault> explain(const void* element) const override;
+  std::vector<CoveragePoint> take_coverage(bool all_lines) override;
   uint64_t allocated_bytes() const override { return device.heap.allocated_bytes(); }
   size_t module_count() const override { return modules.size(); }
   std::string architecture() const override;

@@ -77,6 +77,7 @@ class Binding {
   Binding& no_nan() { return add("no_nan", {}); }
   Binding& aligned(int64_t bytes) { return add("aligned", {Value(bytes)}); }
   Binding& aligned(int parameter, int64_t bytes) { return add("aligned", {Value(parameter), Value(bytes)}); }
+  Binding& non_empty() { return add("non_empty", {}); }
   // Not empty, aligned as cudaMalloc aligns, finite values of moderate size.
   Binding& typical() { return add("typical", {}); }
 
@@ -104,6 +105,17 @@ class Binding {
 
   // The outputs' bits must not depend on the order in which blocks, warps and lanes run.
   Binding& deterministic() { return add("deterministic", {}); }
+  // A row's bits must not depend on which other rows are in its batch, which is the first axis.
+  Binding& batch_invariant() { return add("batch_invariant", {}); }
+  // A NaN that comes from an input must keep its payload.
+  Binding& keeps_nan_bits() { return add("keeps_nan_bits", {}); }
+
+  // Also send any view: transposed, sliced, stepped or, for an input, expanded. The launcher reads stride(i).
+  Binding& strided(int parameter) { return add("strided", {Value(parameter)}); }
+  // Also send rows with padding between them.
+  Binding& row_strided(int parameter) { return add("row_strided", {Value(parameter)}); }
+  // Also send this input and this output as one buffer, where their shapes are the same.
+  Binding& in_place(int input, int output) { return add("in_place", {Value(input), Value(output)}); }
 
   // void(HostIn<T>..., HostOut<U>...), where U is Interval, a floating type or an integer type.
   template <class Function>

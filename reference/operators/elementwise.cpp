@@ -78,6 +78,7 @@ Operator elementwise(std::string name, std::vector<Port> inputs, Port output, El
   Operator op{std::move(name),       std::move(inputs), {std::move(output)},
               std::move(attributes), std::move(bound),  std::move(edges)};
   op.is_elementwise = true;
+  op.nan_bits = NanBits::Payload;
   op.draw_shapes = draw_broadcast;
   op.infer = infer_broadcast;
   op.evaluate = [function, specs = op.attributes](const Case& test_case, std::span<Expected> expected) {

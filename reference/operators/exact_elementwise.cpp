@@ -151,13 +151,20 @@ Operator masked_fill() {
 }
 
 void add_arithmetic(std::vector<Operator>& list) {
-  list.push_back(unary(
-      "Neg", kSignedIntegers | kFloats, [](const Operands& v) { return v.is_float() ? Element(-v.x[0]) : -v.n(0); },
-      kExact, "Flips the sign of a zero. The least integer wraps."));
-  list.push_back(unary(
-      "Abs", kNumbers,
-      [](const Operands& v) { return v.is_float() ? Element(std::abs(v.x[0])) : std::max(v.n(0), -v.n(0)); }, kExact,
-      "-0 gives +0. The least integer wraps."));
+  list.push_back(with_nan_bits(
+      NanBits::Copied,
+      unary(
+          "Neg", kSignedIntegers | kFloats,
+          [](const Operands& v) { return v.is_float() ? Element::copy_of(v.bits[0] ^ sign_bit(v.type())) : -v.n(0); },
+          kExact, "Flips the sign of a zero. The least integer wraps.")));
+  list.push_back(with_nan_bits(NanBits::Copied, unary(
+                                                    "Abs", kNumbers,
+                                                    [](const Operands& v) {
+                                                      return v.is_float()
+                                                                 ? Element::copy_of(v.bits[0] & ~sign_bit(v.type()))
+                                                                 : std::max(v.n(0), -v.n(0));
+                                                    },
+                                                    kExact, "-0 gives +0. The least integer wraps.")));
   list.push_back(binary(
       "Add", kNumbers, [](const Operands& v) { return v.is_float() ? Element(v.x[0] + v.x[1]) : v.n(0) + v.n(1); },
       kRounded, "As IEEE 754."));
@@ -217,7 +224,8 @@ void add_choices(std::vector<Operator>& list) {
       "Where", {{"condition", kBool}, {"X"}, {"Y", kAnyType, 1}}, {"output", kAnyType, 1},
       [](const Operands& v) { return Element::copy_of(v.bits[v.bits[0] != 0 ? 1 : 2]); }, kExact,
       "A NaN or Inf on the side not chosen has no effect."));
-  list.push_back(masked_fill());
+  list.back().nan_bits = NanBits::Copied;
+  list.push_back(with_nan_bits(NanBits::Copied, masked_fill()));
 }
 
 }  // namespace

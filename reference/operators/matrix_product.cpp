@@ -21,6 +21,8 @@ struct Product {
   Tensor a, b;
 };
 
+bool fits_single(double x) { return static_cast<float>(x) == x || std::isnan(x); }
+
 std::vector<double> values_in(const Tensor& tensor, int64_t first, int64_t count) {
   std::vector<double> values(count);
   for (int64_t i = 0; i < count; ++i) values[i] = tensor.value(first + i);
@@ -203,7 +205,8 @@ RightMatrix::RightMatrix(std::vector<double> values, int64_t depth, int64_t widt
       values_(std::move(values)),
       finite_(values_.size()),
       granules_(values_.size()),
-      column_magnitudes_(width) {
+      column_magnitudes_(width),
+      is_narrow_(std::ranges::all_of(values_, fits_single)) {
   for (int64_t i = 0, at = 0; i < depth; ++i) {
     for (int64_t column = 0; column < width; ++column, ++at) {
       finite_[at] = std::isfinite(values_[at]) ? values_[at] : 0;
@@ -251,6 +254,38 @@ void RightMatrix::multiply_finite(std::span<const double> row, std::vector<Dot>&
   }
 }
 
+// What NaNs, Infs and overflowing partial sums add to the finite bounds, by the rules of Summation::total. Products of
+// types narrower than double are exact and finite in a double, so a whole row takes one more vector pass.
+void RightMatrix::add_specials(std::span<const double> row, std::vector<Dot>& result) const {
+  std::vector<double> totals(3 * width_);
+  double* __restrict const positives = totals.data();
+  double* __restrict const negatives = positives + width_;
+  double* __restrict const specials = negatives + width_;
+  for (int64_t i = 0; i < depth_; ++i) {
+    const double left = row[i];
+    const double* __restrict const right = values_.data() + i * width_;
+#pragma omp simd
+    for (int64_t column = 0; column < width_; ++column) {
+      const double term = left * right[column];
+      const double finite = std::abs(term) < kInfinity ? term : 0;
+      positives[column] += finite > 0 ? finite : 0;
+      negatives[column] -= finite < 0 ? finite : 0;
+      specials[column] += term - finite;
+    }
+  }
+  const double largest = std::min(arithmetic().sum.largest, arithmetic().step.largest);
+  for (int64_t column = 0; column < width_; ++column) {
+    Bound& bound = result[column].bound;
+    const double error = (bound.hi - bound.lo) / 2;
+    const auto overflows = [&](double reach) { return reach > 0 && reach + error > largest; };
+    uint32_t flags = flag_of(specials[column]) | (overflows(positives[column]) ? Bound::kPositiveInfinity : 0U) |
+                     (overflows(negatives[column]) ? Bound::kNegativeInfinity : 0U);
+    if ((flags & kAnyInfinity) == kAnyInfinity) flags |= Bound::kNaN;
+    if (negatives[column] == 0) bound.lo = std::max(bound.lo, 0.0);
+    bound = specials[column] == 0 ? also(bound, flags) : also(exactly(specials[column]), flags & Bound::kNaN);
+  }
+}
+
 Bound RightMatrix::multiply_with_care(std::span<const double> row, int64_t column) const {
   Summation sum;
   for (int64_t i = 0; i < depth_; ++i) {
@@ -271,11 +306,17 @@ void RightMatrix::multiply(std::span<const double> row, std::vector<Dot>& result
   }
   double row_magnitudes = 0;
   for (const double x : row) row_magnitudes += std::abs(x);
+  const bool narrow_row = std::ranges::all_of(row, fits_single);
+  // A float32 accumulator is the usual one. The others keep their own rules for rounding and flushing each product.
+  const bool is_single = rules.sum.type == DType::Float32 && rules.step.type == DType::Float32 && !rules.flushes;
+  std::vector<Dot> with_specials;
   for (int64_t column = 0; column < width_; ++column) {
     Dot& dot = result[column];
     const double factors = row_magnitudes + column_magnitudes_[column];
     const bool is_tame = std::isfinite(factors) && dot.magnitudes + (dot.bound.hi - dot.bound.lo) < rules.sum.largest;
-    if (!is_tame) dot.bound = multiply_with_care(row, column);
+    const bool is_quick = !is_tame && is_single && is_narrow_ && narrow_row;
+    if (is_quick && with_specials.empty()) add_specials(row, with_specials = result);
+    if (!is_tame) dot.bound = is_quick ? with_specials[column].bound : multiply_with_care(row, column);
     if (!rules.tf32) continue;
     // Cutting to tf32 can turn the largest numbers, and some NaNs, into Inf.
     const bool survives = is_tame && factors < 0x1p127 && dot.magnitudes < 0x1p127;

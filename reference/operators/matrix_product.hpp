@@ -27,6 +27,7 @@ class RightMatrix {
  private:
   template <class Real>
   void multiply_finite(std::span<const double> row, std::vector<Dot>& result) const;
+  void add_specials(std::span<const double> row, std::vector<Dot>& result) const;
   Bound multiply_with_care(std::span<const double> row, int64_t column) const;
 
   int64_t depth_;
@@ -35,6 +36,7 @@ class RightMatrix {
   std::vector<double> finite_;  // with NaN and Inf set to zero
   std::vector<double> granules_;
   std::vector<double> column_magnitudes_;  // Inf or NaN if the column holds one
+  bool is_narrow_;                         // every value is a float32
 };
 
 }  // namespace warpcheck

@@ -116,8 +116,8 @@ void wrap_into(Tensor& indices, int64_t lo, int64_t hi) {
 }
 
 void add_movement(std::vector<Operator>& list) {
-  list.push_back(transpose());
-  list.push_back(gather());
+  list.push_back(with_nan_bits(NanBits::Copied, transpose()));
+  list.push_back(with_nan_bits(NanBits::Copied, gather()));
 }
 
 }  // namespace warpcheck

@@ -293,10 +293,11 @@ void add_reductions(std::vector<Operator>& list) {
           "ReduceL2", kNumbers, reduce_l2, "that of the squares, their sum in any order, and the root",
           "Of nothing, 0. The squares may overflow or underflow. Integers whose squares may not fit are not judged.")),
       2));
-  list.push_back(reduction("ReduceMax", kNumbers | kBool, reduce_extreme<true>, "exact",
-                           "A NaN gives NaN. Of nothing, -Inf or the type's least."));
-  list.push_back(reduction("ReduceMin", kNumbers | kBool, reduce_extreme<false>, "exact",
-                           "A NaN gives NaN. Of nothing, +Inf or the type's greatest."));
+  list.push_back(with_nan_bits(NanBits::Payload, reduction("ReduceMax", kNumbers | kBool, reduce_extreme<true>, "exact",
+                                                           "A NaN gives NaN. Of nothing, -Inf or the type's least.")));
+  list.push_back(
+      with_nan_bits(NanBits::Payload, reduction("ReduceMin", kNumbers | kBool, reduce_extreme<false>, "exact",
+                                                "A NaN gives NaN. Of nothing, +Inf or the type's greatest.")));
   list.push_back(product_operator());
   list.push_back(widening(reduction(
       "ReduceLogSumExp", kFloats, [](const Row& row) { return Element(log_sum_exp(row.x)); },

@@ -102,7 +102,6 @@ void evaluate_top(const Case& c, std::span<Expected> expected) {
 }
 
 void arrange_top(const Case& c, std::vector<Slot>& outputs) {
-  if (c.integer("sorted") != 0) return;
   Tensor& values = outputs[0].value();
   Tensor* const indices = c.has_output(1) ? &outputs[1].value() : nullptr;
   const Lines lines(values.shape, axis_of(c));
@@ -142,6 +141,8 @@ Operator top_k() {
     return Shapes{shape, shape};
   };
   op.evaluate = evaluate_top;
+  op.nan_bits = NanBits::Payload;
+  op.is_unordered = [](const Case& c) { return c.integer("sorted") == 0; };
   op.arrange = arrange_top;
   return op;
 }

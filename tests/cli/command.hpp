@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/files.hpp"
+#include "runner/process.hpp"
 
 namespace warpcheck {
 
@@ -26,7 +27,13 @@ class CommandTest : public testing::Test {
   void TearDown() override;
 
   // In `words`, "@" stands for the repository and "%" for the test's folder. nvcc treats warnings as errors.
-  Result run(const std::string& words, const std::vector<std::string>& environment = {});
+  Result run(const std::string& words, const std::vector<std::string>& environment = {}) const;
+  // The two halves of run(), for a test that acts while the program runs.
+  Command command_for(const std::string& words, const std::vector<std::string>& environment = {}) const;
+  Result finish(Command command, const std::function<void(Process&)>& meanwhile = {}) const;
+  // Runs a script in the test's folder. $SOURCE is the repository, and $BUILD the build tree.
+  Result shell(const std::string& script) const;
+  std::string expand(const std::string& word) const;
   void write(const std::string& name, const std::string& text) const { write_atomically(folder / name, text); }
 
   Path folder;

@@ -48,7 +48,7 @@ using CorrectKernels = FileTest;
 
 TEST_P(CorrectKernels, PassWithMostElementsJudged) {
   for (int seed = 1; seed <= seed_count(); ++seed) {
-    const Result result = run(fmt::format("test @/{} --seed {}", GetParam(), seed));
+    const Result result = run(fmt::format("test @/{} --seed {} --builtin-corpus", GetParam(), seed));
     ASSERT_EQ(result.status, 0) << result.output;
     for (const nlohmann::json& kernel : result.report["kernels"]) {
       EXPECT_GE(kernel["elements_judged"].get<double>(), 0.8 * kernel["elements"].get<double>())
@@ -67,7 +67,8 @@ using Zoo = FileTest;
 TEST_P(Zoo, TheFaultIsFoundAndReplaysAndItsTwinPasses) {
   EXPECT_LE(expect_only_buggy_fails("test"), 2 * std::stoll(header("Smallest")));
   EXPECT_EQ(run("replay @/" + GetParam() + " --kernel buggy").status, 1);
-  EXPECT_EQ(run("replay @/" + GetParam() + " --kernel fixed").status, 0);
+  EXPECT_EQ(run("replay @/" + GetParam() + " --kernel fixed --builtin-corpus").status, 0);
+  EXPECT_EQ(run("replay @/" + GetParam() + " --kernel buggy --builtin-corpus --corpus %/none").status, 1);
   for (int seed = 2; seed <= seed_count(); ++seed) {
     const Result result = run(fmt::format("test @/{} --kernel fixed --seed {}", GetParam(), seed));
     EXPECT_EQ(result.status, 0) << result.output;

@@ -63,6 +63,37 @@ TEST(Fixture, VersionOneFilesKeepTheirMeaning) {
   EXPECT_EQ(fixture.inputs.at(2).tensor.values(), (std::vector<double>{1, 0, 1}));
 }
 
+TEST(Fixture, VersionOneViewsAndMarksKeepTheirMeaning) {
+  const Fixture fixture =
+      parse_fixtures(read_file(WARPCHECK_SOURCE_DIR "/tests/formats/version_1_views.json"), "f").at(0);
+  EXPECT_THAT(fixture.expected_failures,
+              testing::ElementsAre(ExpectedFailure{"add", FindingKind::Race, "not yet mended"}));
+  const Kernel kernel =
+      kernel_for("Add", DType::Int32, 2, {{"strided", {0}}, {"strided", {1}}, {"strided", {2}}, {"in_place", {0, 2}}});
+  const Case c = std::get<Trial>(trial_for(fixture, kernel)).test_case;
+  EXPECT_EQ(c.input(0).values(), (std::vector<double>{1, 2, 3, 4}));
+  EXPECT_EQ(c.output(0).strides, (Shape{1, 3}));
+  EXPECT_EQ(c.output(0).offset, 4);
+  EXPECT_EQ(c.in_place.at(0), 0U);
+  EXPECT_EQ(
+      std::get<Trial>(trial_for(parse_fixtures(format_fixture(fixture_of(c, kernel)), "f").at(0), kernel)).test_case,
+      c);
+  EXPECT_THAT(std::get<std::string>(trial_for(fixture, kernel_for("Add", DType::Int32, 2))), HasSubstr(".strided(0)"));
+}
+
+TEST(Fixture, ImpossibleViewsAndVastTensorsAreRefused) {
+  const auto parse = [](const std::string& tensor) {
+    return [tensor] {
+      parse_fixtures(R"({"cases": [{"inputs": {"x": {"dtype": "int64", )" + tensor + "}}}]}", "f", 1 << 20);
+    };
+  };
+  EXPECT_THAT(parse(R"("shape": [2, 2], "strides": [1, 1], "data": [1, 2, 3, 4])"),
+              ThrowsMessage<Error>(HasSubstr("overlap")));
+  EXPECT_THAT(parse(R"("shape": [2], "strides": [0], "data": [1, 2])"), ThrowsMessage<Error>(HasSubstr("stride is 0")));
+  EXPECT_THAT(parse(R"("shape": [200000000], "data": {"kind": "sparse", "fill": 1, "positions": [], "values": []})"),
+              ThrowsMessage<Error>(HasSubstr("in all")));
+}
+
 TEST(Fixture, IsReadAsPeopleSaveIt) {
   const std::string text = with_input(R"({"shape": [2, 2], /* why */ "dtype": "torch.float16", "new": 1,
       "data": {"values": [[NaN, -Infinity], ["INF", -0],], "kind": "values"},})");

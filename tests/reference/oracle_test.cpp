@@ -2,7 +2,11 @@
 #include <omp.h>
 
 #include "reference/comparator.hpp"
+#include "reference/functions.hpp"
+#include "reference/operators/matrix_product.hpp"
 #include "reference/registry.hpp"
+#include "reference/summation.hpp"
+#include "search/edge_values.hpp"
 #include "tests/kernels_for_tests.hpp"
 
 namespace warpcheck {
@@ -82,6 +86,46 @@ TEST(Oracle, AKernelThatFlushesMayTakeASubnormalForZero) {
 TEST(Comparator, AnOutputOfZerosIsJudgedUnlessItsBoundIsWide) {
   EXPECT_EQ(judge("Abs", {row({0})}, {0}, {.absolute = 1e-6}).elements_judged, 1);
   EXPECT_EQ(judge("Abs", {row({0})}, {0}, {.absolute = 1}).elements_judged, 0);
+}
+
+TEST(Oracle, TheQuickSigmoidIsTheGeneralFormulasBound) {
+  for (const Numerics& numerics : {Numerics{}, Numerics{.flush_subnormals = true, .fast_math = true}}) {
+    const Arithmetic rules({}, numerics);
+    const ArithmeticScope scope(rules);
+    Random random(1);
+    for (int i = 0; i < 20000; ++i) {
+      const double x = i % 2 == 0 ? value_of(DType::Float32, finite_edge(DType::Float32, random))
+                                  : static_cast<float>(120 * random.signed_unit());
+      const Bound quick = sigmoid(exactly(x));
+      const Bound general = exactly(1) / (exactly(1) + exp(-exactly(x)));
+      ASSERT_EQ(quick.flags, general.flags) << x;
+      ASSERT_EQ(static_cast<float>(quick.lo), static_cast<float>(general.lo)) << x;
+      ASSERT_EQ(static_cast<float>(quick.hi), static_cast<float>(general.hi)) << x;
+    }
+  }
+}
+
+TEST(Oracle, AProductsSpecialsAreThoseOfTheGeneralSum) {
+  const Arithmetic rules({}, {});
+  const ArithmeticScope scope(rules);
+  Random random(1);
+  for (int i = 0; i < 20000; ++i) {
+    std::vector<double> row(3), column(3);
+    Summation sum;
+    for (size_t k = 0; k < row.size(); ++k) {
+      for (double* x : {&row[k], &column[k]})
+        *x = value_of(DType::Float32,
+                      random.one_in(8) ? special_edge(DType::Float32, random) : finite_edge(DType::Float32, random));
+      sum.add(exactly(row[k]) * exactly(column[k]));
+    }
+    std::vector<Dot> dots;
+    RightMatrix(column, 3, 1).multiply(row, dots);
+    const Bound general = sum.total(2);
+    // The general sum also keeps the Infs of a result that can only be NaN.
+    ASSERT_EQ(dots[0].bound.flags, std::isnan(general.value) ? uint32_t{Bound::kNaN} : general.flags)
+        << testing::PrintToString(row) << testing::PrintToString(column);
+    ASSERT_EQ(has_finite(dots[0].bound), has_finite(general));
+  }
 }
 
 TEST(Oracle, AnUndefinedResultIsNotJudged) {

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "core/view.hpp"
 #include "fuzz/codec.hpp"
+#include "reference/batch.hpp"
 #include "search/shrinker.hpp"
 #include "tests/kernels_for_tests.hpp"
 
@@ -41,6 +43,37 @@ TEST(Generator, ReachesTheEdges) {
     EXPECT_TRUE(values.contains(bits)) << bits;
   for (const int64_t size : {0, 1, 31, 32, 33, 255, 256, 257, 1024}) EXPECT_TRUE(sizes.contains(size)) << size;
   EXPECT_TRUE(ranks.contains(0) && ranks.contains(4) && offsets.contains(4));
+}
+
+TEST(Generator, GivesEachKindOfViewThatTheContractAsksFor) {
+  const Kernel kernel =
+      kernel_for("Add", DType::Float32, 2, {{"strided", {0}}, {"row_strided", {1}}, {"in_place", {1, 2}}});
+  int transposed = 0, expanded = 0, padded = 0, shared = 0;
+  for (int index = 0; index < 500; ++index) {
+    const Case c = generated_case(kernel, index);
+    const Shape& strides = c.input(0).strides;
+    transposed += strides.size() > 1 && strides[0] != 0 && strides[0] < strides[1];
+    expanded += is_expanded(c.input(0));
+    padded += !c.input(1).strides.empty();
+    shared += !c.in_place.empty();
+    ASSERT_TRUE(is_row_strided(c.input(1)) && c.output(0).strides.empty());
+  }
+  EXPECT_GE(std::min({transposed, expanded, padded, shared}), 10);
+}
+
+TEST(Generator, TakesTheConstantsThatPtxComparesAgainst) {
+  EXPECT_EQ(compared_constants(
+                "setp.gt.f32 %p1, %f1, 0f42B20000;\nfma.rn.f32 %f1, %f2, 0f3F000000, %f3;\nmin.s32 %r1, %r2, -77;"),
+            (std::vector<PtxConstant>{{DType::Int64, static_cast<uint64_t>(-77)}, {DType::Float32, 0x42b20000}}));
+}
+
+TEST(Batch, IsNeverCutAlongAnAxisThatTheOperatorWorksOn) {
+  const Kernel rows = kernel_for("Softmax", DType::Float32, 1);
+  EXPECT_EQ(batch_slices(rows, case_for(rows, {filled({3, 3})})).at(1).first_row, 2);
+  EXPECT_TRUE(batch_slices(rows, case_for(rows, {filled({3})})).empty());
+  const Kernel product = kernel_for("MatMul", DType::Float32, 2);
+  EXPECT_EQ(format_shapes(batch_slices(product, case_for(product, {filled({3, 3}), filled({3, 3})})).at(0).test_case),
+            "[1, 3], [3, 3]");
 }
 
 TEST(Codec, AnyBytesGiveACaseThatTheContractAdmits) {

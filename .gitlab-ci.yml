@@ -1,0 +1,2 @@
+include:
+  - local: ci/gitlab/warpcheck.yml

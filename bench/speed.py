@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Prints warpcheck's speed beside PoCL, Oclgrind and Hypothesis, each where it is installed, and how it scales."""
+
+import argparse
+import json
+import random
+import shutil
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from product import BIN, ROOT, Run, build, heading, output_of, passing, row, warpcheck
+
+JOBS = ["neg", "softmax", "matmul"]
+SOURCE = ROOT / "bench" / "jobs.cu"
+OPENCL = [BIN / "warpcheck-bench-opencl", ROOT / "bench" / "jobs.cl"]
+ROUNDS = 5
+SECONDS = 1
+
+Rate = Callable[[str], float]
+
+
+def search_rate(command: str, job: str, jobs: int = 1) -> float:
+    kernel = passing(warpcheck(command, SOURCE, "--kernel", job, "--seed", 1, "--time", SECONDS, jobs=jobs)).kernel
+    return float(kernel["cases"] / kernel["seconds"])
+
+
+def works(*words: object) -> bool:
+    try:
+        return subprocess.run([str(word) for word in words], check=False, capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def contenders() -> dict[str, Rate]:
+    rates: dict[str, Rate] = {}
+    if works(*OPENCL, "neg", 0.01):
+        rates["PoCL, no checks"] = lambda job: float(
+            output_of(*OPENCL, job, SECONDS, environment={"POCL_DEVICES": "basic"})
+        )
+    rates["warpcheck, a launch"] = lambda job: float(output_of(BIN / "warpcheck-bench-launches", SOURCE, job, SECONDS))
+    rates["warpcheck, a `test` case"] = lambda job: search_rate("test", job)
+    rates["warpcheck, a `fuzz` case"] = lambda job: search_rate("fuzz", job)
+    return rates
+
+
+def slow_peers() -> dict[str, Rate]:
+    rates: dict[str, Rate] = {}
+    if shutil.which("oclgrind") and OPENCL[0].exists():
+        checks = ["oclgrind", "--data-races", "--uninitialized", "--num-threads", 1]
+        rates["Oclgrind, checks on"] = lambda job: float(output_of(*checks, *OPENCL, job, SECONDS))
+    for python in (sys.executable, "/usr/bin/python3"):
+        if works(python, "-c", "import hypothesis, numpy"):
+            script = [python, ROOT / "bench" / "hypothesis_peer.py"]
+            rates["Hypothesis, no kernel"] = lambda job, script=script: float(output_of(*script, job))  # type: ignore[misc]
+    return rates
+
+
+def peers() -> None:
+    """Contenders take turns, and each ratio is the median of those within one round, since a machine's speed drifts."""
+    rates = contenders()
+    rounds = {job: [{name: rate(job) for name, rate in rates.items()} for _ in range(ROUNDS)] for job in JOBS}
+    first = next(iter(rates))
+    heading(f"Each second (time against: {first})", "Neg, 64", "Softmax, 8x256", "MatMul, 64x64x64")
+
+    def cell(rate: float, ratio: float) -> str:
+        return f"{float(f'{rate:.3g}'):,g} ({ratio:,.1f}x)"
+
+    def median(job: str, name: str) -> float:
+        return statistics.median(one[name] for one in rounds[job])
+
+    for name in rates:
+        row(
+            name, *(cell(median(job, name), statistics.median(r[first] / r[name] for r in rounds[job])) for job in JOBS)
+        )
+    for name, rate in slow_peers().items():
+        row(name, *(cell(value := rate(job), median(job, first) / value) for job in JOBS))
+
+
+def jobs() -> None:
+    heading("Two jobs over one", *JOBS)
+    for command in ("test", "fuzz"):
+        ratios = [[search_rate(command, job, 2) / search_rate(command, job) for _ in range(ROUNDS)] for job in JOBS]
+        row(f"`{command}`", *(f"{statistics.median(ratio):.2f}" for ratio in ratios))
+
+
+def threads() -> None:
+    heading("The oracle", "Two threads over one")
+    print(output_of(BIN / "warpcheck-bench-oracle", environment={"OMP_PROC_BIND": "true"}), end="")
+
+
+def write_npy(path: Path, shape: tuple[int, int], needle: tuple[int, float] | None = None) -> None:
+    values = [random.uniform(-2, 2) for _ in range(shape[1])]
+    data = bytearray(struct.pack(f"<{shape[1]}f", *values) * shape[0])
+    if needle:
+        struct.pack_into("<f", data, 4 * needle[0], needle[1])
+    header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}".ljust(117) + "\n"
+    path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + data)
+
+
+def write_fixture(path: Path, count: int, data: object) -> None:
+    case = {"inputs": {"x": {"dtype": "float32", "shape": [count], "data": data}}}
+    path.write_text(json.dumps({"op": "Neg", "cases": [case]}))
+
+
+def scaling() -> None:
+    neg = ROOT / "kernels" / "neg.cu"
+    softmax = [ROOT / "kernels" / "examples" / name for name in ("softmax.cu", "softmax_mended.cu")]
+    for source in (neg, *softmax):
+        output_of(BIN / "warpcheck", "list", source)  # so that no time below includes a compile
+
+    def show(label: str, run: Callable[[], Run]) -> None:
+        runs = [run() for _ in range(3)]
+        row(label, f"{statistics.median(one.seconds for one in runs):.2f} s", f"{runs[0].peak_bytes / 1e6:,.0f} MB")
+
+    def replay(label: str, source: Path, path: Path) -> None:
+        show(f"`replay` of {label}", lambda: passing(warpcheck("replay", source, path)))
+
+    heading("Command", "Time", "Largest process")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (corpus := folder / "corpus").mkdir()
+        written = 0
+        for count in (1, 10_000, 40_000):
+            for i in range(written, written := count):
+                write_fixture(corpus / f"{i}.json", 8, [i, -0.0, 1.5, "NaN", 2, 3, 4, 5])
+            replay(f"{count:,} small fixture{'s' * (count > 1)}", neg, corpus)
+        for megabytes in (10, 100):
+            count = megabytes * 250_000
+            write_fixture(folder / "large.json", count, {"kind": "hex", "bytes": "0000c03f" * count})
+            replay(f"a fixture with a {megabytes} MB tensor", neg, folder / "large.json")
+        for rows in (1024, 4096, 16384):
+            write_npy(folder / "x.npy", (rows, 1024))
+            replay(f"a Softmax of {rows // 1024} Mi elements", softmax[1], folder / "x.npy")
+        write_npy(folder / "x.npy", (1024, 1024), (700_123, 95))
+        show("`minimize` of a 1024x1024 Softmax", lambda: warpcheck("minimize", softmax[0], folder / "x.npy"))
+
+
+def exhaustive() -> None:
+    kernel = passing(
+        warpcheck("test", ROOT / "kernels" / "unary.cu", "--kernel", "sigmoid_f32", "--exhaustive", jobs=2)
+    ).kernel
+    heading("`--exhaustive --jobs 2`", "Bit patterns", "Time")
+    row("Sigmoid, float32", f"{kernel['patterns_swept']:,}", f"{kernel['seconds']:.0f} s")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (peers, jobs, threads, scaling, exhaustive)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
+    arguments = parser.parse_args()
+    build()
+    for name in arguments.parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

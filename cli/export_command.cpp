@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "core/error.hpp"
+#include "search/export.hpp"
+
+namespace warpcheck {
+
+int export_command(Arguments arguments) {
+  if (arguments.session.build.source.extension() == ".so")
+    throw Error("export copies the kernel's source, so it needs the .cu file and not a library");
+  arguments.session.device = DeviceChoice::Emulator;
+  Session session(arguments.session);
+  Report report;
+  session.fill_in(report);
+  const std::optional<Exported> exported = export_case(session, saved_cases_of(arguments), arguments.output, report);
+  for (const std::string& error : report.errors) print_error(error);
+  if (!exported) {
+    print_skipped(report, arguments);
+    if (report.errors.empty()) print_line("No kernel admits the case, so nothing was written.");
+    return report.errors.empty() ? 3 : 2;
+  }
+  const bool fails = exported->reproduced.verdict == Verdict::Fail;
+  print_line(fmt::format("Wrote repro.cu, inputs.npz and report.md to {}, for the kernel {}.\n  build    {}",
+                         arguments.output, exported->kernel, exported->command));
+  if (!has_run(exported->reproduced) || exported->reproduced.verdict != exported->saved.verdict) {
+    print_line("On the emulator, repro.cu does not give the case's own verdict, so it may not show the fault. " +
+               exported->reproduced.reason);
+    return 3;
+  }
+  print_line(fails ? "On the emulator it fails, as the case does."
+                   : "The kernel passes this case, and so does repro.cu.");
+  return report.errors.empty() ? 0 : 2;
+}
+
+}  // namespace warpcheck

@@ -1,0 +1,14 @@
+// Which of the user's lines and branches threads have reached. Only branches are counted as a kernel runs; how often
+// every other instruction ran follows from those counts.
+#pragma once
+
+#include "emulator/machine/state.hpp"
+
+namespace warpcheck::emulator {
+
+// Adds a point for each line and for each way of each branch.
+void add_coverage(const Program& program, const FlowCounts& counts, std::vector<CoveragePoint>& points);
+// Adds a point with no count for each line, whether or not its function has run.
+void add_lines(const ptx::Module& module, std::vector<CoveragePoint>& points);
+
+}  // namespace warpcheck::emulator

@@ -1,0 +1,18 @@
+// Users' names, notes and messages, made safe to stand as text in other formats.
+#pragma once
+
+#include <string>
+
+namespace warpcheck {
+
+// Valid UTF-8 with no control characters but tabs and line ends, as XML and a terminal need.
+std::string printable(const std::string& text);
+// For HTML, in an element or a quoted attribute.
+std::string escape_html(const std::string& text);
+// For one line of Markdown.
+std::string escape_markdown(const std::string& text);
+// A Markdown code block that nothing in the text can close.
+std::string fenced(const std::string& text, const std::string& language = "");
+std::string shell_word(const std::string& word);
+
+}  // namespace warpcheck

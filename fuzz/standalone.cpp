@@ -1,0 +1,89 @@
+// An ordinary libFuzzer target, for a program that has the kernels and the emulator linked in. libFuzzer owns the
+// process here: its flags apply, and a finding aborts, so that it saves the input.
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "core/error.hpp"
+#include "formats/case_text.hpp"
+#include "formats/markup.hpp"
+#include "fuzz/guide.hpp"
+#include "search/layout.hpp"
+
+namespace warpcheck {
+namespace {
+
+constexpr int kBadUsage = 2;
+constexpr int kUnchecked = 3;
+
+// exit() would make libFuzzer save the input as a crash, and these are not the kernel's fault.
+[[noreturn]] void give_up(int status, const std::string& why) {
+  fmt::print(stderr, "warpcheck: {}: {}\n", status == kUnchecked ? "could not check" : "error", printable(why));
+  std::_Exit(status);
+}
+
+class StandaloneTarget {
+ public:
+  StandaloneTarget() {
+    if (bindings_.empty()) throw Error("this fuzzer's sources have no WARPCHECK_KERNEL binding");
+    std::vector<const Kernel*> kernels;
+    for (const LoadedBinding& binding : bindings_) {
+      Harness& harness = harnesses_.emplace_back(cuda_, binding, progress_);
+      are_rationed_.push_back(is_rationed(check_satisfiable(harness.kernel())));
+      harness.set_up();
+      kernels.push_back(&harness.kernel());
+    }
+    guide_.emplace(kernels, constants_, progress_);
+  }
+
+  void check(std::span<const uint8_t> bytes) {
+    const std::optional<FuzzInput> input = guide_->begin(bytes);
+    if (!input) return;
+    const size_t kernel = guide_->kernel_of(*input);
+    Harness& harness = harnesses_[kernel];
+    const std::optional<Case> test_case = cook(harness, input->recipe, input->patches);
+    if (!test_case) return;
+    const Outcome outcome = harness.run(*test_case, {{}, {}, are_rationed_[kernel], true}, guide_->feedback());
+    guide_->end(*input, outcome);
+    if (outcome.verdict == Verdict::Unsupported) give_up(kUnchecked, harness.kernel().name() + ": " + outcome.reason);
+    if (outcome.verdict != Verdict::Fail) return;
+    fmt::print(stderr, "{}\nTo shrink it into a fixture: warpcheck minimize KERNELS.cu CRASH-FILE\n",
+               printable(fmt::format("FAIL {}: {}\n{}{}", harness.kernel().name(), name_of(outcome.finding.kind),
+                                     describe_case(harness.kernel(), *test_case), outcome.finding.message)));
+    std::abort();
+  }
+
+ private:
+  Cuda cuda_ = Cuda::linked();
+  std::vector<LoadedBinding> bindings_ = Library().bindings();
+  std::vector<PtxConstant> constants_ = compared_constants(read_file("/proc/self/exe"));
+  Progress progress_;
+  std::deque<Harness> harnesses_;
+  std::vector<bool> are_rationed_;
+  std::optional<Guide> guide_;
+};
+
+StandaloneTarget* target = nullptr;
+
+template <class Step>
+int guarded(Step step) {
+  try {
+    step();
+  } catch (const Unavailable& lack) {
+    give_up(kUnchecked, lack.what());
+  } catch (const Error& error) {
+    give_up(kBadUsage, error.what());
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace warpcheck
+
+extern "C" __attribute__((visibility("default"))) int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
+  return warpcheck::guarded([] { warpcheck::target = new warpcheck::StandaloneTarget; });
+}
+
+extern "C" __attribute__((visibility("default"))) int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t count) {
+  return warpcheck::guarded([&] { warpcheck::target->check({bytes, count}); });
+}

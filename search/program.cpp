@@ -1,0 +1,17 @@
+#include "search/program.hpp"
+
+#include "search/postmortem.hpp"
+#include "search/worker.hpp"
+
+namespace warpcheck {
+
+Outcome run_program(const Path& library, const std::vector<std::string>& arguments, uint64_t schedule,
+                    bool shows_output) {
+  const auto [fault, status, log] = Worker({library}).run_program(arguments, schedule, shows_output);
+  if (fault) return *fault;
+  if (status == 0) return {};
+  if (std::optional<Outcome> missing = missing_symbol_outcome(status, log)) return *missing;
+  return {Verdict::Fail, {FindingKind::Crash, "The program " + describe_status(status) + '.', "", 0, ""}, {}};
+}
+
+}  // namespace warpcheck

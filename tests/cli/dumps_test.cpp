@@ -1,0 +1,86 @@
+// From a dump to a bug report, and the upkeep of a corpus.
+#include <gmock/gmock.h>
+
+#include "core/random.hpp"
+#include "formats/corpus.hpp"
+#include "formats/tensor_file.hpp"
+#include "tests/cli/command.hpp"
+
+namespace warpcheck {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kBuggy = " @/kernels/examples/softmax.cu ";
+const std::string kMended = " @/kernels/examples/softmax_mended.cu ";
+const std::string kDump = "@/tests/formats/samples/plain.npy";
+
+std::string dump_with_a_needle() {
+  Tensor x = Tensor::zeros(DType::Float32, {1024, 1024});
+  Random random(1);
+  for (int64_t i = 0; i < 1 << 20; ++i) x.set_value(i, i == 700123 ? 95 : random.signed_unit());
+  return format_npy(x);
+}
+
+TEST_F(CommandTest, AMillionElementsShrinkToTheOneThatMatters) {
+  write("x.npy", dump_with_a_needle());
+  const Result result = run("minimize" + kBuggy + "%/x.npy --attribute axis=-1");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.kernel("softmax")["findings"][0]["largest_input"], 1) << result.output;
+  EXPECT_THAT(run("minimize" + kMended + kDump).output, HasSubstr("does not fail"));
+  EXPECT_THAT(run("trace" + kBuggy + kDump).output, HasSubstr("The NaN was born"));
+  EXPECT_THAT(run("replay" + kBuggy + kDump + " --attribute axs=0").output, HasSubstr("Did you mean 'axis'"));
+}
+
+TEST_F(CommandTest, AtItsTimeLimitMinimizeSavesWhatItHas) {
+  const Result result = run("minimize" + kBuggy + kDump + " --time 0.000001");
+  EXPECT_THAT(result.output, HasSubstr("not fully shrunk"));
+  EXPECT_EQ(run("replay" + kBuggy).status, 1);
+}
+
+TEST_F(CommandTest, AnExportStandsAloneAndTellsTheBuggyKernelFromTheMended) {
+  const Result result = run("export" + kBuggy + kDump + " -o %/bug");
+  ASSERT_EQ(result.status, 0) << result.output;
+  const Result built = shell(
+      R"(cd bug; nvcc repro.cu -o repro; /usr/bin/python3 -c 'import numpy; assert numpy.load("inputs.npz")["input"][1, 1] == 95')");
+  EXPECT_EQ(built.status, 0) << built.output;
+  EXPECT_THAT(read_file(folder / "bug/report.md"), AllOf(HasSubstr("mismatch"), HasSubstr("nvcc ")));
+  EXPECT_THAT(run("run %/bug/repro.cu").output, HasSubstr("which no rule accepts"));
+  const Result mended = run("run %/bug/repro.cu -- -DKERNELS=\"@/kernels/examples/softmax_mended.cu\"");
+  EXPECT_TRUE(mended.status == 0 && mended.output.find("PASS\n") != std::string::npos) << mended.output;
+}
+
+TEST_F(CommandTest, AnExportKeepsSharedBuffersAndSmallerBatches) {
+  for (const std::string kernel : {"wrong_in_place", "wrong_batch"}) {
+    const std::string source = " @/tests/cli/search.cu --kernel " + kernel;
+    run("test" + source + " --fail-fast");
+    EXPECT_THAT(run("export" + source + " %/corpus -o %/bug").output, HasSubstr("it fails, as the case does"))
+        << kernel;
+  }
+}
+
+TEST_F(CommandTest, AnExpectedFailureFailsNoRunUntilItPasses) {
+  ASSERT_EQ(run("test" + kBuggy).status, 1);
+  const size_t files = find_fixture_files(folder / "corpus").size();
+  ASSERT_EQ(run("corpus expect %/corpus --reason overflows").status, 0);
+  EXPECT_THAT(run("corpus list %/corpus").output, HasSubstr("expected to fail in softmax: overflows"));
+  const Result known = run("test" + kBuggy);
+  EXPECT_TRUE(known.status == 0 && known.kernel("softmax")["expected_failures"].size() == files) << known.output;
+  EXPECT_EQ(find_fixture_files(folder / "corpus").size(), files);
+  const Result mended = run("replay" + kMended);
+  EXPECT_TRUE(mended.status == 1 && mended.output.find("now passes") != std::string::npos) << mended.output;
+  ASSERT_EQ(run("corpus expect %/corpus --remove").status, 0);
+  EXPECT_EQ(run("replay" + kMended).status, 0);
+}
+
+TEST_F(CommandTest, OneBadFileStopsNeitherAValidationNorAMerge) {
+  write("from/Neg/bad.json", R"({"format_version": 2, "cases": []})");
+  write("from/good.json", read_file(expand("@/tests/formats/version_1.json")));
+  EXPECT_THAT(run("corpus validate %/from").output,
+              AllOf(HasSubstr("bad.json, format_version"), HasSubstr("1 case in 1 valid file; 1 error")));
+  EXPECT_EQ(run("corpus merge %/from --corpus %/to").status, 2);
+  EXPECT_EQ(read_file(folder / "to/Where/good.json"), read_file(folder / "from/good.json"));
+}
+
+}  // namespace
+}  // namespace warpcheck

@@ -1,0 +1,3 @@
+#pragma once
+
+void softmax_rows(float* y, const float* x, int rows, int columns);
