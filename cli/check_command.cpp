@@ -20,11 +20,18 @@ namespace {
 
 constexpr double kDefaultMinimizeSeconds = 300;
 
-// The first signal lets the reports be written, and a second ends the program at once.
+// The first signal lets the reports be written, and a later one ends the program at once. Two together count as one,
+// since timeout(1) signals both its child and the child's group.
 void catch_interruptions() {
   struct sigaction action {};
-  action.sa_handler = [](int) { interruption_requested = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  action.sa_handler = [](int signal) {
+    static std::atomic<Clock::time_point> first{Clock::time_point()};
+    if (!interruption_requested.exchange(true)) first = Clock::now();
+    if (first.load() == Clock::time_point() || seconds_since(first) < 1) return;
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  };
+  action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
@@ -148,7 +155,9 @@ int check_command(Arguments arguments) {
     session.fill_in(report);
     check(session, arguments, report);
   } catch (const Error& error) {
-    report.errors.emplace_back(error.what());
+    // Ctrl-C reaches nvcc too, whose failure then says nothing of the source.
+    report.was_interrupted = interruption_requested;
+    if (!report.was_interrupted) report.errors.emplace_back(error.what());
   } catch (const Unavailable& lack) {
     fmt::print(stderr, "warpcheck: could not check: {}\n", lack.what());
     report.was_interrupted = true;

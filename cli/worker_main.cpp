@@ -45,7 +45,8 @@ void serve_requests() {
     message.reset();
     if (request.kind == Request::Kind::Program) run_program(request);
     if (request.kind == Request::Kind::Load) {
-      std::signal(SIGINT, SIG_IGN);  // a terminal sends it to the whole group, and the supervisor deals with it
+      // A terminal or a scheduler sends these to the whole group, and the supervisor deals with them.
+      for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);
       std::setvbuf(stdout, nullptr, _IOLBF, 0);
       send_reply(server.emplace(request, board).describe());
     } else {

@@ -256,7 +256,9 @@ void RightMatrix::multiply_finite(std::span<const double> row, std::vector<Dot>&
 
 // What NaNs, Infs and overflowing partial sums add to the finite bounds, by the rules of Summation::total. Products of
 // types narrower than double are exact and finite in a double, so a whole row takes one more vector pass.
-void RightMatrix::add_specials(std::span<const double> row, std::vector<Dot>& result) const {
+// A column that is too near overflowing to call gets no bound.
+std::vector<std::optional<Bound>> RightMatrix::with_specials(std::span<const double> row,
+                                                             const std::vector<Dot>& finite_parts) const {
   std::vector<double> totals(3 * width_);
   double* __restrict const positives = totals.data();
   double* __restrict const negatives = positives + width_;
@@ -273,17 +275,22 @@ void RightMatrix::add_specials(std::span<const double> row, std::vector<Dot>& re
       specials[column] += term - finite;
     }
   }
-  const double largest = std::min(arithmetic().sum.largest, arithmetic().step.largest);
+  const double largest = arithmetic().sum.largest;
+  std::vector<std::optional<Bound>> bounds(width_);
   for (int64_t column = 0; column < width_; ++column) {
-    Bound& bound = result[column].bound;
-    const double error = (bound.hi - bound.lo) / 2;
-    const auto overflows = [&](double reach) { return reach > 0 && reach + error > largest; };
-    uint32_t flags = flag_of(specials[column]) | (overflows(positives[column]) ? Bound::kPositiveInfinity : 0U) |
-                     (overflows(negatives[column]) ? Bound::kNegativeInfinity : 0U);
+    Bound bound = finite_parts[column].bound;
+    const auto reach_of = [&](double sum) { return sum > 0 ? sum + (bound.hi - bound.lo) / 2 : 0; };
+    const double up = reach_of(positives[column]);
+    const double down = reach_of(negatives[column]);
+    const auto is_close = [&](double reach) { return reach > largest * 0.999 && reach < largest * 2; };
+    if (!std::isnan(specials[column]) && (is_close(up) || is_close(down))) continue;
+    uint32_t flags = flag_of(specials[column]) | (up > largest ? Bound::kPositiveInfinity : 0U) |
+                     (down > largest ? Bound::kNegativeInfinity : 0U);
     if ((flags & kAnyInfinity) == kAnyInfinity) flags |= Bound::kNaN;
-    if (negatives[column] == 0) bound.lo = std::max(bound.lo, 0.0);
-    bound = specials[column] == 0 ? also(bound, flags) : also(exactly(specials[column]), flags & Bound::kNaN);
+    if (down == 0) bound.lo = std::max(bound.lo, 0.0);
+    bounds[column] = specials[column] == 0 ? also(bound, flags) : also(exactly(specials[column]), flags & Bound::kNaN);
   }
+  return bounds;
 }
 
 Bound RightMatrix::multiply_with_care(std::span<const double> row, int64_t column) const {
@@ -309,14 +316,14 @@ void RightMatrix::multiply(std::span<const double> row, std::vector<Dot>& result
   const bool narrow_row = std::ranges::all_of(row, fits_single);
   // A float32 accumulator is the usual one. The others keep their own rules for rounding and flushing each product.
   const bool is_single = rules.sum.type == DType::Float32 && rules.step.type == DType::Float32 && !rules.flushes;
-  std::vector<Dot> with_specials;
+  std::vector<std::optional<Bound>> quick;
   for (int64_t column = 0; column < width_; ++column) {
     Dot& dot = result[column];
     const double factors = row_magnitudes + column_magnitudes_[column];
     const bool is_tame = std::isfinite(factors) && dot.magnitudes + (dot.bound.hi - dot.bound.lo) < rules.sum.largest;
     const bool is_quick = !is_tame && is_single && is_narrow_ && narrow_row;
-    if (is_quick && with_specials.empty()) add_specials(row, with_specials = result);
-    if (!is_tame) dot.bound = is_quick ? with_specials[column].bound : multiply_with_care(row, column);
+    if (is_quick && quick.empty()) quick = with_specials(row, result);
+    if (!is_tame) dot.bound = is_quick && quick[column] ? *quick[column] : multiply_with_care(row, column);
     if (!rules.tf32) continue;
     // Cutting to tf32 can turn the largest numbers, and some NaNs, into Inf.
     const bool survives = is_tame && factors < 0x1p127 && dot.magnitudes < 0x1p127;

@@ -27,7 +27,8 @@ class RightMatrix {
  private:
   template <class Real>
   void multiply_finite(std::span<const double> row, std::vector<Dot>& result) const;
-  void add_specials(std::span<const double> row, std::vector<Dot>& result) const;
+  std::vector<std::optional<Bound>> with_specials(std::span<const double> row,
+                                                  const std::vector<Dot>& finite_parts) const;
   Bound multiply_with_care(std::span<const double> row, int64_t column) const;
 
   int64_t depth_;

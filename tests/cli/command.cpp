@@ -45,7 +45,9 @@ Command CommandTest::command_for(const std::string& words, const std::vector<std
     };
     if (std::ranges::none_of(environment, sets_it)) command.environment.push_back(setting);
   }
-  for (const std::string& word : split(words, ' ')) command.arguments.push_back(expand(word));
+  for (const std::string& word : split(words, ' ')) {
+    if (!word.empty()) command.arguments.push_back(expand(word));
+  }
   const std::string name = command.arguments[1];
   const bool checks = std::ranges::count(std::array{"test", "fuzz", "replay", "minimize", "trace"}, name) != 0;
   std::vector<std::string> added;

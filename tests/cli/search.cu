@@ -13,7 +13,8 @@ __global__ void each_item(int64_t count, Body body) {
 
 template <class Body>
 void for_items(int64_t count, Body body) {
-  each_item < < <count> 1024 ? 8 : 1, 128 >>> (count, body);
+  const int blocks = count > 1024 ? 8 : 1;
+  each_item<<<blocks, 128>>>(count, body);
 }
 
 struct Matrix {

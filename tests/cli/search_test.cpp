@@ -98,6 +98,7 @@ TEST_F(CommandTest, AFuzzerThatIsStoppedWritesItsReportAndOneThatIsKilledResumes
                       id + "/task/*/children")
                     .output;
       kill(process.id(), signal);
+      kill(process.id(), signal);
     });
     ASSERT_NE(workers, "");
     // A zombie has no command line.
