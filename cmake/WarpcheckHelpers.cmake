@@ -126,9 +126,13 @@ function(_warpcheck_add_fuzzer)
   target_link_options(${arg_NAME} PRIVATE -rdynamic LINKER:-u,LLVMFuzzerTestOneInput
                       "$<TARGET_PROPERTY:warpcheck::emulator,INTERFACE_LINK_OPTIONS>")
   add_dependencies(${arg_NAME} warpcheck::fuzzer warpcheck::emulator)
+  # libstdc++ comes first. Otherwise a C++17 file takes std::string from whichever member of the archive has a copy,
+  # and with it that member's need of other libraries.
   target_link_libraries(
-    ${arg_NAME} PRIVATE $<TARGET_FILE:warpcheck::fuzzer> -Wl,--whole-archive $<TARGET_FILE:warpcheck::emulator>
-                        -Wl,--no-whole-archive ${engine} -lfmt -lxxhash -l:libgomp.so.1 -l:libstdc++.so.6 -pthread -ldl)
+    ${arg_NAME}
+    PRIVATE -Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state $<TARGET_FILE:warpcheck::fuzzer>
+            -Wl,--whole-archive $<TARGET_FILE:warpcheck::emulator> -Wl,--no-whole-archive ${engine} -lfmt -lxxhash
+            -l:libgomp.so.1 -pthread -ldl)
 endfunction()
 
 # These are macros because a language can only be enabled outside a function.

@@ -14,6 +14,12 @@ struct Difference {
   std::string element, first, second;
 };
 
+// Which NaN an operation on two gives is left open by PTX, so the emulator's choice says nothing about a GPU's.
+bool is_same_result(const Kernel& kernel, DType type, uint64_t first, uint64_t second) {
+  return first == second ||
+         (!kernel.contract.keeps_nan_bits && std::isnan(value_of(type, first)) && std::isnan(value_of(type, second)));
+}
+
 // The other run's outputs start at `first_row` of the first's.
 std::optional<Difference> find_difference(const Kernel& kernel, const std::vector<Slot>& outputs,
                                           const std::vector<Slot>& others, int64_t first_row) {
@@ -23,7 +29,7 @@ std::optional<Difference> find_difference(const Kernel& kernel, const std::vecto
     const Tensor& second = *others[i];
     const int64_t skipped = first_row == 0 ? 0 : first.size() / first.shape[0] * first_row;
     for (int64_t at = 0, count = second.size(); at < count; ++at) {
-      if (first.bits(skipped + at) == second.bits(at)) continue;
+      if (is_same_result(kernel, first.dtype, first.bits(skipped + at), second.bits(at))) continue;
       const std::string& name = kernel.outputs[i].name;
       return Difference{name, format_element(name, first.shape, skipped + at),
                         format_with_bits(first.dtype, first.bits(skipped + at)),

@@ -20,6 +20,16 @@ constexpr int64_t kMaxSimplifiedElements = 64;
 // Clearing an element at a time is worth its runs only if few are left.
 constexpr int kMaxFailedClearings = 96;
 
+void sort_elements(Tensor& tensor) {
+  std::vector<uint64_t> elements(tensor.size());
+  for (int64_t i = 0; i < tensor.size(); ++i) elements[i] = tensor.bits(i);
+  std::ranges::stable_sort(elements, [type = tensor.dtype](uint64_t a, uint64_t b) {
+    const double first = value_of(type, a), second = value_of(type, b);
+    return first < second || (std::isnan(second) && !std::isnan(first));
+  });
+  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, elements[i]);
+}
+
 class Shrinker {
  public:
   Shrinker(const Kernel& kernel, const Probe& probe, Failure& best, int64_t& runs)
@@ -35,8 +45,7 @@ class Shrinker {
       const Case before = current();
       while (focus()) {
       }
-      while (cut_slices() || drop_axes()) {
-      }
+      cut_down(round == 0);
       reset_layout();
       for (size_t input = 0; input < current().inputs.size(); ++input) {
         if (current().has_input(input)) clear_blocks(input);
@@ -119,6 +128,28 @@ class Shrinker {
       attempt_layout(parameter, [](Tensor& tensor, int) { tensor.strides.clear(); });
       if (!attempt_layout(parameter, offset_within(0))) attempt_layout(parameter, offset_within(1));
     }
+  }
+
+  void cut_down(bool may_sort) {
+    for (bool has_changed = true; has_changed;) {
+      const int64_t before = current().largest_input();
+      has_changed = cut_slices() || drop_axes();
+      const bool has_stalled = 8 * current().largest_input() > 7 * before;
+      if (has_stalled && may_sort && sort_values()) {
+        may_sort = false;
+        has_changed = true;
+      }
+    }
+  }
+
+  // Where the elements that matter are many and scattered, every cut takes some. Sorting puts like values side by side.
+  bool sort_values() {
+    bool has_changed = false;
+    for (size_t input = 0; input < current().inputs.size(); ++input) {
+      if (!current().has_input(input) || current().input(input).size() <= kMaxSimplifiedElements) continue;
+      has_changed |= attempt_edit([&](Case& c) { sort_elements(c.input(input)); });
+    }
+    return has_changed;
   }
 
   bool drop_axes() {

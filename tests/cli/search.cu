@@ -69,6 +69,14 @@ void negate_in_steps(In<int> x, Out<int> y) { subtract_from_zero<<<1, 4>>>(x.dat
 WARPCHECK_KERNEL(negate_in_steps, "Neg").name("right_apart").shapes("(4)->(4)");
 WARPCHECK_KERNEL(negate_in_steps, "Neg").name("wrong_in_place").shapes("(4)->(4)").in_place(0, 1);
 
+// Two terms give one sum in either order, except for which NaN it is.
+__global__ void add_atomically(const double* x, double* y) { atomicAdd(y, x[blockIdx.x]); }
+void sum_of_two(In<double> x, Out<double> y) {
+  cudaMemset(y.data(), 0, sizeof(double));
+  add_atomically<<<2, 1>>>(x.data(), y.data());
+}
+WARPCHECK_KERNEL(sum_of_two, "ReduceSum").name("right_in_any_order").shapes("(2)->(1)").deterministic();
+
 __global__ void multiply_by(const float* x, float* y, float factor) { y[threadIdx.x] = x[threadIdx.x] * factor; }
 void negate_by_product(In<float> x, Out<float> y) { multiply_by<<<1, 4>>>(x.data(), y.data(), -1); }
 WARPCHECK_KERNEL(negate_by_product, "Neg").name("right_any_nan").shapes("(4)->(4)");

@@ -111,6 +111,16 @@ TEST(Shrinker, LeavesOnlyTheElementsThatMatter) {
   EXPECT_EQ(std::ranges::count(result.input(0).values(), 0.0), 3998);
 }
 
+TEST(Shrinker, GathersManyScatteredElementsThatMatter) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  Tensor x = Tensor::zeros(DType::Float32, {100'000});
+  for (int64_t i = 0; i < x.size(); i += 100) x.set_value(i, 7);
+  const Case result = shrunk(kernel, case_for(kernel, {x}), [](const Case& c) {
+    return std::ranges::count(c.input(0).values(), 7.0) >= 900 ? std::optional(Finding{}) : std::nullopt;
+  });
+  EXPECT_EQ(result.input(0).size(), 900);
+}
+
 TEST(Shrinker, KeepsTheSameFindingWhenASmallerInputFailsDifferently) {
   const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
   for (const Finding& other : {Finding{.kind = FindingKind::Crash}, Finding{.gross = false}}) {
