@@ -31,7 +31,7 @@ class Result:
 
 
 def header(file: Path, field: str) -> str:
-    return re.findall(rf"^// {field}: (.*)$", file.read_text(), re.MULTILINE)[0]
+    return str(re.findall(rf"^// {field}: (.*)$", file.read_text(), re.MULTILINE)[0])
 
 
 def found_in(run: Run, file: Path) -> Found | None:

@@ -45,7 +45,9 @@ class Shrinker {
       const Case before = current();
       while (focus()) {
       }
-      cut_down(round == 0);
+      if (round == 0) cut_deeply();
+      while (cut_slices() || drop_axes()) {
+      }
       reset_layout();
       for (size_t input = 0; input < current().inputs.size(); ++input) {
         if (current().has_input(input)) clear_blocks(input);
@@ -130,19 +132,26 @@ class Shrinker {
     }
   }
 
-  void cut_down(bool may_sort) {
-    for (bool has_changed = true; has_changed;) {
-      const int64_t before = current().largest_input();
-      has_changed = cut_slices() || drop_axes();
-      const bool has_stalled = 8 * current().largest_input() > 7 * before;
-      if (has_stalled && may_sort && sort_values()) {
-        may_sort = false;
-        has_changed = true;
-      }
-    }
+  void cut_while_it_pays() {
+    int64_t before = 0;
+    do {
+      before = current().largest_input();
+    } while ((cut_slices() || drop_axes()) && 8 * current().largest_input() <= 7 * before);
   }
 
-  // Where the elements that matter are many and scattered, every cut takes some. Sorting puts like values side by side.
+  // Where the elements that matter are many and scattered, every cut takes some. Sorting puts like values side by side,
+  // so this also tries that, from the start, when the failure is still far from marginal.
+  void cut_deeply() {
+    Failure other = best_;
+    cut_while_it_pays();
+    if (current().largest_input() <= kMaxSimplifiedElements) return;
+    Shrinker branch(kernel_, probe_, other, runs_);
+    if (!branch.sort_values()) return;
+    branch.cut_while_it_pays();
+    if (other.test_case.largest_input() < current().largest_input() && is_same_fault(first_, other.finding))
+      best_ = std::move(other);
+  }
+
   bool sort_values() {
     bool has_changed = false;
     for (size_t input = 0; input < current().inputs.size(); ++input) {
