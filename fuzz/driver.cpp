@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "fuzz/guide.hpp"
+#include "runner/process.hpp"
 #include "search/activity.hpp"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t*, size_t));
@@ -53,9 +54,13 @@ void run_fuzzer(Checker& checker, const Request& request, const Progress& progre
   FuzzTarget state{checker, request, finish, Guide({&checker.kernel()}, checker.constants(), progress)};
   target = &state;
   const std::string& corpus = request.arguments.at(0);
+  // libFuzzer gives up if it can read none of the files that it has listed, and another job may be replacing those.
+  const FileDescriptor lasting_input = FileDescriptor::in_memory("input");
+  if (write(lasting_input.number(), "\n", 1) != 1) throw Error("cannot write the fuzzer's first input");
   // The supervisor owns signals, deadlines and saving, so libFuzzer's are off.
   std::vector<std::string> arguments{"warpcheck",
                                      corpus,
+                                     fmt::format("-seed_inputs=/proc/self/fd/{}", lasting_input.number()),
                                      fmt::format("-seed={}", request.seed % INT32_MAX + 1),
                                      fmt::format("-max_len={}", FuzzInput::kMaxBytes),
                                      "-exact_artifact_path=/dev/null",

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <fstream>
+#include <thread>
 
 #include "tests/cli/command.hpp"
 
@@ -85,6 +87,17 @@ TEST_F(CommandTest, ShardsMakeUpTheWholeSearchAndAMissingOneIsNoPass) {
 TEST_F(CommandTest, ALauncherThatLeaksIsContained) {
   const Result result = run("test" + kFile + "--kernel leaks --cases 40");
   EXPECT_TRUE(result.status == 0 && result.total("cases") == 40) << result.output;
+}
+
+TEST_F(CommandTest, AFuzzerStartsWhileAnotherJobReplacesItsInputs) {
+  const std::string fuzz = "fuzz" + kFile + "--kernel right_apart --cases 1";
+  ASSERT_EQ(run(fuzz).status, 0);
+  const Path input = std::filesystem::directory_iterator(folder / "fuzz")->path() / "input";
+  const std::jthread other_job([&](const std::stop_token& stop) {
+    for (std::error_code ignored; !stop.stop_requested(); std::filesystem::remove(input, ignored))
+      std::ofstream(input) << "bytes";
+  });
+  for (int start = 0; start < 100; ++start) ASSERT_EQ(run(fuzz).status, 0);
 }
 
 TEST_F(CommandTest, AFuzzerThatIsStoppedWritesItsReportAndOneThatIsKilledResumes) {
