@@ -13,7 +13,7 @@ struct OutOfTime {};
 
 std::optional<Failure> failure_in(Reply reply, const Case& sent) {
   if (reply.outcome.verdict != Verdict::Fail) return std::nullopt;
-  return Failure{reply.test_case ? std::move(*reply.test_case) : sent, std::move(reply.outcome.finding)};
+  return Failure{std::move(reply.test_case).value_or(sent), std::move(reply.outcome.finding)};
 }
 
 // An error of rounding must not hide a gross one.

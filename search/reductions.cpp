@@ -126,7 +126,7 @@ std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimen
       const Tensor& from = shorter ? *shorter : test_case.input(input);
       if (shape[axis] != from.shape[axis]) shorter = cut_axis(from, axis, shape[axis], dimension, first);
     }
-    result.input(input).bytes = shorter ? std::move(shorter->bytes) : test_case.input(input).bytes;
+    result.input(input).bytes = shorter ? std::move(shorter->bytes) : std::vector(test_case.input(input).bytes);
   }
   return result;
 }
