@@ -50,6 +50,15 @@ Tensor cut_axis(const Tensor& tensor, size_t axis, int64_t new_length, const Dim
   return result;
 }
 
+// A scalar has no axis to cut, so this gives it one of length 0.
+void add_emptied(const Kernel& kernel, Case scalars, std::vector<Case>& cases) {
+  for (Slot& input : scalars.inputs) {
+    if (input) input = Tensor::zeros(input->dtype, {0});
+  }
+  if (kernel.fit_outputs(scalars, kernel.input_sizes(scalars)) && !kernel.layout_refusal(scalars))
+    cases.push_back(std::move(scalars));
+}
+
 bool resize_named(const Kernel& kernel, const Dimension& dimension, int64_t length, Sizes& sizes, Case& layout) {
   if (const auto named = sizes.named.find(dimension.name); named != sizes.named.end()) {
     named->second = length;
@@ -161,6 +170,7 @@ std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case) {
   };
   int64_t rank = 0;
   for (const Slot& input : test_case.inputs) rank = std::max(rank, input ? input->rank() : 0);
+  if (rank == 0) add_emptied(kernel, test_case, cases);
   // A lone element reads better as [1] than as a scalar, and more kernels of the operator will admit it.
   for (int64_t back = rank; back >= (rank > 1 ? 1 : 2); --back) {
     add(back, std::nullopt);

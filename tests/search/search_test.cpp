@@ -111,6 +111,12 @@ TEST(Shrinker, LeavesOnlyTheElementsThatMatter) {
   EXPECT_EQ(std::ranges::count(result.input(0).values(), 0.0), 3998);
 }
 
+TEST(Shrinker, TakesAScalarDownToNothing) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  const Case result = shrunk(kernel, case_for(kernel, {filled({})}), [](const Case&) { return Finding{}; });
+  EXPECT_EQ(result.input(0).shape, Shape{0});
+}
+
 TEST(Shrinker, GathersManyScatteredElementsThatMatter) {
   const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
   Tensor x = Tensor::zeros(DType::Float32, {100'000});
