@@ -95,16 +95,26 @@ def threads() -> None:
 
 def write_npy(path: Path, shape: tuple[int, int], needle: tuple[int, float] | None = None) -> None:
     values = [random.uniform(-2, 2) for _ in range(shape[1])]
-    data = bytearray(struct.pack(f"<{shape[1]}f", *values) * shape[0])
-    if needle:
-        struct.pack_into("<f", data, 4 * needle[0], needle[1])
+    line = struct.pack(f"<{shape[1]}f", *values)
     header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}".ljust(117) + "\n"
-    path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + data)
+    with path.open("wb") as file:
+        start = file.write(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode())
+        file.writelines(line for _ in range(shape[0]))
+        if needle:
+            file.seek(start + 4 * needle[0])
+            file.write(struct.pack("<f", needle[1]))
 
 
-def write_fixture(path: Path, count: int, data: object) -> None:
+def fixture_text(count: int, data: object) -> str:
     case = {"inputs": {"x": {"dtype": "float32", "shape": [count], "data": data}}}
-    path.write_text(json.dumps({"op": "Neg", "cases": [case]}))
+    return json.dumps({"op": "Neg", "cases": [case]})
+
+
+def write_large_fixture(path: Path, megabytes: int) -> None:
+    """In pieces, as write_npy does, since the peak memory of a child counts this process's too."""
+    head, tail = fixture_text(megabytes * 250_000, {"kind": "hex", "bytes": "@"}).split("@")
+    with path.open("w") as file:
+        file.writelines([head, *["0000c03f" * 250_000] * megabytes, tail])
 
 
 def scaling() -> None:
@@ -127,11 +137,10 @@ def scaling() -> None:
         written = 0
         for count in (1, 10_000, 40_000):
             for i in range(written, written := count):
-                write_fixture(corpus / f"{i}.json", 8, [i, -0.0, 1.5, "NaN", 2, 3, 4, 5])
+                (corpus / f"{i}.json").write_text(fixture_text(8, [i, -0.0, 1.5, "NaN", 2, 3, 4, 5]))
             replay(f"{count:,} small fixture{'s' * (count > 1)}", neg, corpus)
         for megabytes in (10, 100):
-            count = megabytes * 250_000
-            write_fixture(folder / "large.json", count, {"kind": "hex", "bytes": "0000c03f" * count})
+            write_large_fixture(folder / "large.json", megabytes)
             replay(f"a fixture with a {megabytes} MB tensor", neg, folder / "large.json")
         for rows in (1024, 4096, 16384):
             write_npy(folder / "x.npy", (rows, 1024))

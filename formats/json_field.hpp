@@ -58,9 +58,9 @@ class Field {
 
   Field at(size_t index) const { return {list().at(index), context_, path_ + '[' + std::to_string(index) + ']'}; }
 
-  std::string text() const {
+  const std::string& text() const {
     if (!json_.is_string()) fail_as("a string");
-    return json_.get<std::string>();
+    return json_.get_ref<const std::string&>();
   }
 
   bool flag() const {

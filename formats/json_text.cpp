@@ -46,7 +46,7 @@ size_t token_length(std::string_view text) {
 
 bool is_bare_special(std::string_view word) {
   if (word[0] == '-' || word[0] == '+') word.remove_prefix(1);
-  if (word.empty() || (word[0] >= '0' && word[0] <= '9')) return false;
+  if (word.empty() || std::isalpha(static_cast<unsigned char>(word[0])) == 0) return false;
   const std::string lower = lower_case(word);
   return lower == "nan" || lower == "inf" || lower == "infinity";
 }

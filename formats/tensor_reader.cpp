@@ -95,7 +95,7 @@ Tensor read_sparse(const Field& data, const Tensor& layout) {
 }
 
 Tensor read_hex(const Field& field, const Tensor& layout) {
-  const std::string digits = field.text();
+  const std::string& digits = field.text();
   const int64_t wanted = 2 * layout.size() * bytes_of(layout.dtype);
   if (std::ssize(digits) != wanted)
     field.fail(fmt::format("there are {} digits, but {} takes {}", digits.size(), format_type(layout), wanted));

@@ -27,7 +27,7 @@ std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimen
 std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimension dimension, int64_t first,
                               int64_t count);
 
-// The same elements under fewer axes: each admitted way to drop axes of length 1, or to merge axes.
+// Each admitted way to drop axes of length 1, or to merge axes. For scalars, empty tensors.
 std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case);
 
 }  // namespace warpcheck
