@@ -15,7 +15,7 @@ AttributeValue read_attribute(const Field& field) {
   if (json.is_number_float()) return field.number();
   if (json.is_number()) return field.integer(INT64_MIN, INT64_MAX);
   if (json.is_string()) {
-    const std::string text = field.text();
+    const std::string& text = field.text();
     if (text == "NaN" || text == "Infinity" || text == "-Infinity") return std::strtod(text.c_str(), nullptr);
     return text;
   }
