@@ -16,11 +16,12 @@ namespace warpcheck {
 namespace {
 
 // The program's first fault ends it. Checks are on before it loads, since its static constructors may use CUDA.
-[[noreturn]] void run_program(Request& request) {
+[[noreturn]] void run_program(Request& request, Board& board) {
   const Cuda cuda(Device::Emulator);
   emulator::Settings settings;
   settings.checks = true;
   settings.schedule = request.seed;
+  settings.has_checked = &board.has_checked;
   settings.on_fault = [](const emulator::Fault& fault) {
     std::fflush(nullptr);
     send_reply({.outcome = outcome_of(fault)});
@@ -43,7 +44,7 @@ void serve_requests() {
   while (std::optional<std::string> message = receive_message(kChannelDescriptor)) {
     auto request = unpack<Request>(*message);
     message.reset();
-    if (request.kind == Request::Kind::Program) run_program(request);
+    if (request.kind == Request::Kind::Program) run_program(request, board);
     if (request.kind == Request::Kind::Load) {
       // A terminal or a scheduler sends these to the whole group, and the supervisor deals with them.
       for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);

@@ -51,6 +51,8 @@ struct Settings {
   Feedback feedback;
   // Set while a kernel runs, so that a watchdog can leave that time to the budget above.
   std::atomic<bool>* in_kernel = nullptr;
+  // Set once there has been something to check: a kernel, or an exported case.
+  std::atomic<bool>* has_checked = nullptr;
   // Called at the first fault, inside the runtime call that met it. It may throw, to unwind the launcher.
   std::function<void(const Fault&)> on_fault;
 };

@@ -7,9 +7,10 @@ namespace warpcheck {
 
 Outcome run_program(const Path& library, const std::vector<std::string>& arguments, uint64_t schedule,
                     bool shows_output) {
-  const auto [fault, status, log] = Worker({library}).run_program(arguments, schedule, shows_output);
+  const auto [fault, status, log, has_checked] = Worker({library}).run_program(arguments, schedule, shows_output);
   if (fault) return *fault;
-  if (status == 0) return {};
+  if (status == 0 && has_checked) return {};
+  if (status == 0) return {Verdict::Unsupported, {}, "The program launched no kernel, so there was nothing to check."};
   if (std::optional<Outcome> missing = missing_symbol_outcome(status, log)) return *missing;
   return {Verdict::Fail, {FindingKind::Crash, "The program " + describe_status(status) + '.', "", 0, ""}, {}};
 }

@@ -9,7 +9,8 @@
 
 namespace warpcheck {
 
-// `arguments` starts with the program's name. A non-zero exit is a crash. Throws Error or Unavailable.
+// `arguments` starts with the program's name. A non-zero exit is a crash, and a run without a kernel is no pass.
+// Throws Error or Unavailable.
 Outcome run_program(const Path& library, const std::vector<std::string>& arguments, uint64_t schedule,
                     bool shows_output);
 

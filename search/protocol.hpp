@@ -96,6 +96,7 @@ struct Board {
   Tally tally;
   int64_t index;  // of the case that is running
   bool is_ordinary;
+  std::atomic<bool> has_checked;  // anything, in a whole program
   uint64_t case_bytes;
 
   char* case_data() { return reinterpret_cast<char*>(this + 1); }

@@ -173,12 +173,13 @@ Worker::ProgramEnd Worker::run_program(const std::vector<std::string>& arguments
   const int status = connection_->process->wait();
   relay_errors();
   const std::string log = connection_->log.tail(kLogTailBytes);
+  const bool has_checked = connection_->board->has_checked;
   retire();
-  if (!message) return {std::nullopt, status, log};
+  if (!message) return {std::nullopt, status, log, has_checked};
   const auto reply = unpack<Reply>(*message);
   if (reply.kind == Reply::Kind::Error) throw Error(reply.text);
   if (reply.kind == Reply::Kind::Unavailable) throw Unavailable(reply.text);
-  return {reply.outcome, status, log};
+  return {reply.outcome, status, log, has_checked};
 }
 
 }  // namespace warpcheck

@@ -46,6 +46,7 @@ class Worker {
     std::optional<Outcome> fault;
     int status;       // as waitpid gives it
     std::string log;  // the end of its standard error
+    bool has_checked;
   };
   // Runs the library's main().
   ProgramEnd run_program(const std::vector<std::string>& arguments, uint64_t schedule, bool shows_output);

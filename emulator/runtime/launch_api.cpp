@@ -147,6 +147,7 @@ cudaError_t launch_kernel(const void* function, const Configuration& configurati
     }
     const InKernel running(runtime.device.settings.in_kernel);
     run_grid(launch, kernel->pool, std::max<uint64_t>(resident, 1));
+    runtime.note_checked();
     return cudaSuccess;
   });
 }

@@ -139,6 +139,10 @@ cudaError_t Runtime::last_error(bool clear) {
   return error;
 }
 
+void Runtime::note_checked() const {
+  if (device.settings.has_checked != nullptr) *device.settings.has_checked = true;
+}
+
 LoadedKernel* Runtime::kernel(const void* host_function) {
   const auto found = kernels.find(host_function);
   return found == kernels.end() ? nullptr : &found->second;
@@ -149,6 +153,8 @@ WARPCHECK_EXPORT Control* warpcheck_emulator_control() { return &Runtime::instan
 // An exported reproduction calls this, where it exists, to get its fixture's order of blocks, warps and lanes.
 WARPCHECK_EXPORT void warpcheck_set_schedule(uint64_t schedule) {
   Runtime::instance().device.settings.schedule = schedule;
+  // It judges its launcher, and the right answer to an empty tensor may be to launch nothing.
+  Runtime::instance().note_checked();
 }
 
 }  // namespace warpcheck::emulator

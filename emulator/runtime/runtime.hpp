@@ -57,6 +57,7 @@ class Runtime final : public Control {
   // For a call that CUDA refuses and that harms nothing else. It is a fault even if the caller never asks.
   cudaError_t refuse(cudaError_t error, const Fault& fault);
   cudaError_t last_error(bool clear);
+  void note_checked() const;
 
   LoadedKernel* kernel(const void* host_function);
 

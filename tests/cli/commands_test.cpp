@@ -139,6 +139,21 @@ TEST_F(CommandTest, DevicePrintfReachesTheTerminal) {
               HasSubstr("printf: -3 ff 12345678901 1.50 text c%"));
 }
 
+TEST_F(CommandTest, AProgramThatLaunchesNothingDoesNotPass) {
+  write("idle.cu", R"(
+    #include <unistd.h>
+    __global__ void kernel() {}
+    int main(int count, char**) {
+      if (count > 1) kernel<<<1, 1>>>();
+      if (count > 2) _exit(0);
+    })");
+  const Result idle = run("run %/idle.cu");
+  EXPECT_EQ(idle.status, 3);
+  EXPECT_THAT(idle.output, HasSubstr("launched no kernel"));
+  EXPECT_EQ(run("run %/idle.cu launch").status, 0);
+  EXPECT_EQ(run("run %/idle.cu launch leave").status, 0);
+}
+
 TEST_F(CommandTest, DoctorTriesTheToolchain) {
   const Result result = run("doctor");
   EXPECT_EQ(result.status, 0) << result.output;

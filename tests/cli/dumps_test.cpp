@@ -50,6 +50,16 @@ TEST_F(CommandTest, AnExportStandsAloneAndTellsTheBuggyKernelFromTheMended) {
   EXPECT_TRUE(mended.status == 0 && mended.output.find("PASS\n") != std::string::npos) << mended.output;
 }
 
+TEST_F(CommandTest, AnExportedEmptyCasePassesWithoutALaunch) {
+  const std::string source = " @/tests/zoo/relu_launches_empty_grid.cu";
+  ASSERT_EQ(run("test" + source + " --kernel buggy --fail-fast").status, 1);
+  for (const auto& [kernel, status] : {std::pair{"buggy", 1}, {"fixed", 0}}) {
+    run("export" + source + " %/corpus -o %/bug --kernel " + kernel);
+    const Result result = run("run %/bug/repro.cu");
+    EXPECT_EQ(result.status, status) << result.output;
+  }
+}
+
 TEST_F(CommandTest, AnExportKeepsSharedBuffersAndSmallerBatches) {
   for (const std::string kernel : {"wrong_in_place", "wrong_batch"}) {
     const std::string source = " @/tests/cli/search.cu --kernel " + kernel;
