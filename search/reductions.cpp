@@ -147,6 +147,18 @@ std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimen
   return head ? cut(kernel, *head, dimension, 0, first) : std::nullopt;
 }
 
+Case with_ends_in_place(Case shorter, const Case& longer) {
+  for (const auto side : {&Case::inputs, &Case::outputs}) {
+    for (size_t i = 0; i < (shorter.*side).size(); ++i) {
+      Slot& tensor = (shorter.*side)[i];
+      if (!tensor || tensor->offset == 0) continue;
+      const int64_t lost = std::max<int64_t>((longer.*side)[i]->size() - tensor->size(), 0);
+      tensor->offset = (tensor->offset + lost * bytes_of(tensor->dtype)) % kAllocationAlignment;
+    }
+  }
+  return shorter;
+}
+
 std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case) {
   std::vector<Case> cases;
   // Joins the axis that is `back` from the end to the one after it, or drops it if it is the last and of length 1.

@@ -27,6 +27,10 @@ std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimen
 std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimension dimension, int64_t first,
                               int64_t count);
 
+// The shorter case, with each tensor's end aligned as it was in the longer one. A tensor with no offset gets none:
+// that would turn a fault on ordinary pointers into one that its author may dismiss.
+Case with_ends_in_place(Case shorter, const Case& longer);
+
 // Each admitted way to drop axes of length 1, or to merge axes. For scalars, empty tensors.
 std::vector<Case> lower_ranks(const Kernel& kernel, const Case& test_case);
 

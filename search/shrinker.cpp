@@ -207,8 +207,12 @@ class Shrinker {
       while (count <= last && count != previous && !cut(kernel_, current(), dimension, 0, count, false)) ++count;
       if (count > last || std::exchange(previous, count) == count) continue;
       for (const int64_t first : starts(length, count)) {
-        if (const std::optional<Case> candidate = cut(kernel_, current(), dimension, first, count);
-            candidate && attempt(*candidate))
+        const std::optional<Case> candidate = cut(kernel_, current(), dimension, first, count);
+        if (!candidate) continue;
+        if (attempt(*candidate)) return true;
+        // A cut moves what follows it to other addresses, and this kind of fault depends on them.
+        if (first_.kind == FindingKind::Misaligned && first + count < length &&
+            attempt(with_ends_in_place(*candidate, current())))
           return true;
       }
       if (2 * count == length && length <= kMaxSimplifiedElements && halve_and_double(dimension)) return true;

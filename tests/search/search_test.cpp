@@ -117,6 +117,26 @@ TEST(Shrinker, TakesAScalarDownToNothing) {
   EXPECT_EQ(result.input(0).shape, Shape{0});
 }
 
+TEST(Shrinker, KeepsTheAddressThatAMisalignedAccessNeedsButAddsNoOffset) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  const auto fails = [](const Case& c) -> std::optional<Finding> {
+    const Tensor& input = c.input(0);
+    for (int64_t i = 0; i < input.size(); ++i) {
+      if (input.value(i) == 7 && (input.offset + 4 * i) % 16 == 12) return Finding{.kind = FindingKind::Misaligned};
+    }
+    return std::nullopt;
+  };
+  const auto size_and_offset_from = [&](int64_t offset) {
+    Tensor x = Tensor::zeros(DType::Float32, {4});
+    x.offset = offset;
+    x.set_value(3 - offset / 4, 7);
+    const Case result = shrunk(kernel, case_for(kernel, {x}), fails);
+    return Shape{result.input(0).size(), result.input(0).offset};
+  };
+  EXPECT_EQ(size_and_offset_from(4), (Shape{1, 12}));
+  EXPECT_EQ(size_and_offset_from(0), (Shape{4, 0}));
+}
+
 TEST(Shrinker, GathersManyScatteredElementsThatMatter) {
   const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
   Tensor x = Tensor::zeros(DType::Float32, {100'000});
