@@ -70,8 +70,10 @@ void compare(const std::string& name, const Tensor& actual, const Expected& expe
     }
     const Bound bound = comparison.allowance(at);
     if (!comparison.accepts(at, bound)) {
-      if (wrong++ == 0) first = at;
-      gross = gross || comparison.is_gross(at, bound);
+      // The finding names a gross error before a marginal one, and the shrinker cuts around what it names.
+      const bool is_first_gross = !gross && comparison.is_gross(at, bound);
+      if (wrong++ == 0 || is_first_gross) first = at;
+      gross |= is_first_gross;
       ++outcome.elements_judged;
     } else if (comparison.is_judged(bound)) {
       ++outcome.elements_judged;

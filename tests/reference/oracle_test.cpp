@@ -38,6 +38,11 @@ TEST(Comparator, AMismatchShowsValuesBitsRangeIndexAndCount) {
             "y[1] is 5 (0x40a00000); expected -2 (0xc0000000), accepted [-2.5, -1.5]. 2 of 3 differ.");
 }
 
+TEST(Comparator, AMismatchNamesAGrossErrorBeforeAMarginalOne) {
+  EXPECT_EQ(judge("Neg", {row({1, 2, 3})}, {-1 - 0x1p-23, 5, 7}).finding.element, 1);
+  EXPECT_EQ(judge("Neg", {row({1, 2, 3})}, {-1 - 0x1p-23, -2 - 0x1p-22, -3}).finding.element, 0);
+}
+
 TEST(Comparator, StatedDataAndToleranceReplaceTheOracles) {
   EXPECT_EQ(judge("Neg", {row({1})}, {-1}, {}, {.data = row({4})}).verdict, Verdict::Fail);
   EXPECT_EQ(judge("Neg", {row({1})}, {4.25}, {}, {.data = row({4}), .tolerance = 0.25}).verdict, Verdict::Pass);
