@@ -50,6 +50,19 @@ Tensor cut_axis(const Tensor& tensor, size_t axis, int64_t new_length, const Dim
   return result;
 }
 
+void bring_extremes_forward(Tensor& line, Extreme extreme, int64_t count) {
+  std::vector<double> ranks = line.values();
+  for (double& rank : ranks) rank = (std::isnan(rank) ? HUGE_VAL : rank) * (extreme == Extreme::Largest ? -1 : 1);
+  for (int64_t start = 0; start < std::min(count, kSiftPeriod); ++start) {
+    std::vector<int64_t> order;
+    for (int64_t i = start; i < line.size(); i += kSiftPeriod) order.push_back(i);
+    const int64_t kept = (count - start + kSiftPeriod - 1) / kSiftPeriod;
+    std::ranges::nth_element(order, order.begin() + kept, {}, [&](int64_t i) { return std::pair{ranks[i], i}; });
+    std::sort(order.begin(), order.begin() + kept);
+    for (int64_t i = 0; i < kept; ++i) line.set_bits(start + i * kSiftPeriod, line.bits(order[i]));
+  }
+}
+
 // A scalar has no axis to cut, so this gives it one of length 0.
 void add_emptied(const Kernel& kernel, Case scalars, std::vector<Case>& cases) {
   for (Slot& input : scalars.inputs) {
@@ -145,6 +158,20 @@ std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimen
   const std::optional<Case> head = cut(kernel, test_case, dimension, first + count, dimension.length - first - count);
   dimension.length = first + count;
   return head ? cut(kernel, *head, dimension, 0, first) : std::nullopt;
+}
+
+std::optional<Case> keep_extremes(const Kernel& kernel, Case test_case, const Dimension& dimension, Extreme extreme,
+                                  int64_t count) {
+  const std::optional<Case> layout = cut(kernel, test_case, dimension, count, dimension.length - count, false);
+  bool has_a_line = false;
+  for (size_t input = 0; layout && input < test_case.inputs.size(); ++input) {
+    if (!test_case.has_input(input) || test_case.input(input).size() != dimension.length ||
+        layout->input(input).size() != count)
+      continue;
+    bring_extremes_forward(test_case.input(input), extreme, count);
+    has_a_line = true;
+  }
+  return has_a_line ? cut(kernel, test_case, dimension, count, dimension.length - count) : std::nullopt;
 }
 
 Case with_ends_in_place(Case shorter, const Case& longer) {

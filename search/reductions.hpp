@@ -27,6 +27,16 @@ std::optional<Case> cut(const Kernel& kernel, const Case& test_case, const Dimen
 std::optional<Case> keep_only(const Kernel& kernel, const Case& test_case, Dimension dimension, int64_t first,
                               int64_t count);
 
+enum class Extreme : uint8_t { Largest, Smallest };
+
+// Elements that move by a multiple of this stay with their lane and warp, in blocks of the usual sizes.
+inline constexpr int64_t kSiftPeriod = 256;
+
+// The case with only `count` elements of each input that is one line along the dimension: of those a period apart, the
+// most extreme, in their order. Nothing if there is no such input. A NaN counts as large.
+std::optional<Case> keep_extremes(const Kernel& kernel, Case test_case, const Dimension& dimension, Extreme extreme,
+                                  int64_t count);
+
 // The shorter case, with each tensor's end aligned as it was in the longer one. A tensor with no offset gets none:
 // that would turn a fault on ordinary pointers into one that its author may dismiss.
 Case with_ends_in_place(Case shorter, const Case& longer);

@@ -43,6 +43,8 @@ class Shrinker {
   void run() {
     for (int round = 0; round < kMaxRounds && budget_ > 0; ++round) {
       const Case before = current();
+      // A drawn schedule differs from block to block, so under it a slice may pass once it is moved.
+      if (current().largest_input() > kMaxSimplifiedElements) reset_schedule();
       while (focus()) {
       }
       if (round == 0) cut_deeply();
@@ -87,9 +89,13 @@ class Shrinker {
     return attempt(candidate);
   }
 
-  void reset_layout() {
+  void reset_schedule() {
     if (!attempt_edit([](Case& c) { c.schedule = 0; }) && current().schedule > 1)
       attempt_edit([](Case& c) { c.schedule = 1; });
+  }
+
+  void reset_layout() {
+    reset_schedule();
     reset_buffers();
     const Case blank = kernel_.blank_case();
     for (const AttributeSpec& spec : kernel_.attributes) {
@@ -132,9 +138,25 @@ class Shrinker {
     }
   }
 
-  void cut_while_it_pays() {
+  // Drops elements by their values, where those that matter are scattered along a line.
+  bool sift() {
+    for (const Dimension& dimension : dimensions_of(kernel_, current())) {
+      for (int64_t count = 2 * kSiftPeriod; 8 * count <= 7 * dimension.length;
+           count += std::max(kSiftPeriod, count / 2 / kSiftPeriod * kSiftPeriod)) {
+        for (const Extreme extreme : {Extreme::Largest, Extreme::Smallest}) {
+          const std::optional<Case> candidate = keep_extremes(kernel_, current(), dimension, extreme, count);
+          if (candidate && attempt(*candidate)) return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  void cut_while_it_pays(bool sifts) {
     int64_t before = 0;
     do {
+      while (sifts && sift()) {
+      }
       before = current().largest_input();
     } while ((cut_slices() || drop_axes()) && 8 * current().largest_input() <= 7 * before);
   }
@@ -143,11 +165,11 @@ class Shrinker {
   // so this also tries that, from the start, when the failure is still far from marginal.
   void cut_deeply() {
     Failure other = best_;
-    cut_while_it_pays();
+    cut_while_it_pays(true);
     if (current().largest_input() <= kMaxSimplifiedElements) return;
     Shrinker branch(kernel_, probe_, other, runs_);
     if (!branch.sort_values()) return;
-    branch.cut_while_it_pays();
+    branch.cut_while_it_pays(false);
     if (other.test_case.largest_input() < current().largest_input() && is_same_fault(first_, other.finding))
       best_ = std::move(other);
   }
@@ -176,7 +198,7 @@ class Shrinker {
     for (const Dimension& dimension : dimensions_of(kernel_, current())) {
       for (size_t axis = 0; axis < shape.size(); ++axis) {
         if (shape[axis] != dimension.length) continue;
-        for (int64_t kept = 1; 4 * kept <= dimension.length; kept *= 8) {
+        for (int64_t kept = 1; 2 * kept <= dimension.length; kept *= 8) {
           const std::optional<Case> candidate = keep_only(
               kernel_, current(), dimension, std::min(index[axis] / kept * kept, dimension.length - kept), kept);
           if (candidate && attempt(*candidate)) return true;

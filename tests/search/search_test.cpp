@@ -147,6 +147,36 @@ TEST(Shrinker, GathersManyScatteredElementsThatMatter) {
   EXPECT_EQ(result.input(0).size(), 900);
 }
 
+TEST(Shrinker, SiftsScatteredElementsAndKeepsThemWithTheirThreads) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  Tensor x = Tensor::zeros(DType::Float32, {100'000});
+  for (int64_t i = 0; i < x.size(); i += 101) x.set_value(i, 7);
+  x.set_value(128 * 400 + 77, 9);
+  const Case result = shrunk(kernel, case_for(kernel, {x}), [](const Case& c) -> std::optional<Finding> {
+    const std::vector<double> values = c.input(0).values();
+    const auto needle = std::ranges::find(values, 9.0);
+    if (needle == values.end() || (needle - values.begin()) % 128 != 77) return std::nullopt;
+    return std::ranges::count(values, 7.0) >= 600 ? std::optional(Finding{}) : std::nullopt;
+  });
+  EXPECT_LE(result.input(0).size(), 768);
+}
+
+TEST(Shrinker, FirstTriesThePlainScheduleAndThenTheFailingRowAlone) {
+  const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
+  Case start = case_for(kernel, {filled({2, 1000})});
+  start.schedule = 19;
+  std::vector<std::pair<uint64_t, Shape>> tried;
+  shrunk(kernel, start, [&](const Case& c) {
+    const Shape& shape = c.input(0).shape;
+    if (c != start && !shape.empty() && shape.back() == 1000) tried.emplace_back(c.schedule, shape);
+    return c.input(0).size() >= 1000 && shape.back() >= 500 ? std::optional(Finding{.output = 0, .element = 0})
+                                                            : std::nullopt;
+  });
+  ASSERT_GE(tried.size(), 2U);
+  EXPECT_EQ(tried[0], (std::pair<uint64_t, Shape>{0, {2, 1000}}));
+  EXPECT_EQ(tried[1], (std::pair<uint64_t, Shape>{0, {1, 1000}}));
+}
+
 TEST(Shrinker, KeepsTheSameFindingWhenASmallerInputFailsDifferently) {
   const Kernel kernel = kernel_for("Neg", DType::Float32, 1);
   for (const Finding& other : {Finding{.kind = FindingKind::Crash}, Finding{.gross = false}}) {
