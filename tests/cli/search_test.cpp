@@ -107,7 +107,7 @@ TEST_F(CommandTest, AFuzzerThatIsStoppedWritesItsReportAndOneThatIsKilledResumes
     std::string workers;
     const Result result = finish(command_for(fuzz + "--time 600"), [&](Process& process) {
       const std::string id = std::to_string(process.id());
-      workers = shell("until [[ $(find fuzz -type f 2>/dev/null | wc -l) -gt 20 ]]; do sleep 0.05; done; cat /proc/" +
+      workers = shell("until [[ $(find fuzz -type f 2>/dev/null | wc -l) -gt 5 ]]; do sleep 0.05; done; cat /proc/" +
                       id + "/task/*/children")
                     .output;
       kill(process.id(), signal);
