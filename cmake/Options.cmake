@@ -28,6 +28,8 @@ target_include_directories(warpcheck_options INTERFACE ${PROJECT_SOURCE_DIR} ${P
 # A fused multiply-add that the source does not ask for would change the emulator's and the oracle's bits.
 target_compile_options(warpcheck_options INTERFACE -ffp-contract=off -Wall -Wextra -Wshadow
                                                    $<$<BOOL:${WARPCHECK_WERROR}>:-Werror>)
+# A call into another library then takes no detour through a stub.
+target_compile_options(warpcheck_options INTERFACE -fno-plt)
 # g++ 12 warns falsely about std::string's operator+ (GCC bug 105329).
 target_compile_options(warpcheck_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # Unoptimised, the emulator is too slow to use, whatever kind of build a project that fetches us has.

@@ -31,6 +31,18 @@ int64_t Case::largest_input() const {
   return largest;
 }
 
+void Case::swap(Case& other) noexcept {
+  // A new member does not compile until it is named here.
+  auto& [its_attributes, its_inputs, its_outputs, its_schedule, its_in_place, its_earlier_calls, its_stretches] = other;
+  attributes.swap(its_attributes);
+  inputs.swap(its_inputs);
+  outputs.swap(its_outputs);
+  std::swap(schedule, its_schedule);
+  in_place.swap(its_in_place);
+  earlier_calls.swap(its_earlier_calls);
+  stretches.swap(its_stretches);
+}
+
 Case without_values(const Case& test_case) {
   Case layout{.attributes = test_case.attributes,
               .inputs = std::vector<Slot>(test_case.inputs.size()),

@@ -55,6 +55,9 @@ struct Case {
   // The element count of the largest input.
   int64_t largest_input() const;
 
+  // Several times as quick as std::swap, which moves each member three times.
+  void swap(Case& other) noexcept;
+
   bool operator==(const Case&) const = default;
   void fields(auto& visit) { visit(attributes, inputs, outputs, schedule, in_place, earlier_calls, stretches); }
 };

@@ -23,14 +23,20 @@ constexpr std::pair<std::string_view, DType> kAliases[] = {
     {"double", DType::Float64},     {"fp64", DType::Float64},      {"f64", DType::Float64},
 };
 
-// The magnitude bits just above those of the largest finite number.
-uint64_t first_special(DType type) {
-  const uint64_t magnitude = sign_bit(type) - 1;
-  const int fraction_bits = info(type).precision - 1;
-  if (!has_infinity(type)) return magnitude;
-  const uint64_t fraction_mask = (uint64_t{1} << fraction_bits) - 1;
-  return magnitude & ~fraction_mask;
-}
+// Indexed by DType: the magnitude bits just above those of a float type's largest finite number.
+constexpr auto kFirstSpecials = [] {
+  std::array<uint64_t, kTypes.size()> magnitudes{};
+  for (size_t row = 0; row < magnitudes.size(); ++row) {
+    const auto type = static_cast<DType>(row);
+    if (!is_float(type)) continue;
+    const uint64_t fraction_mask = (uint64_t{1} << (info(type).precision - 1)) - 1;
+    magnitudes[row] = sign_bit(type) - 1;
+    if (has_infinity(type)) magnitudes[row] &= ~fraction_mask;
+  }
+  return magnitudes;
+}();
+
+uint64_t first_special(DType type) { return kFirstSpecials[static_cast<size_t>(type)]; }
 
 }  // namespace
 
@@ -84,13 +90,16 @@ uint64_t narrow_float_bits(DType type, double value) {
 
 uint64_t step_float(DType type, uint64_t bits, int64_t steps) {
   // The magnitude bits, with the sign, number a type's floats in order.
-  const Integer last_place = has_infinity(type) ? first_special(type) : first_special(type) - 1;
-  const Integer magnitude = bits & (sign_bit(type) - 1);
+  const uint64_t sign = sign_bit(type);
+  const auto last_place = static_cast<int64_t>(has_infinity(type) ? first_special(type) : first_special(type) - 1);
+  const auto magnitude = static_cast<int64_t>(bits & (sign - 1));
   const bool is_nan = magnitude > last_place;
   if (is_nan || steps == 0) return bits;
-  const Integer start = (bits & sign_bit(type)) != 0 ? -magnitude : magnitude;
-  const Integer place = std::clamp(start + steps, -last_place, last_place);
-  return place < 0 ? sign_bit(type) | static_cast<uint64_t>(-place) : static_cast<uint64_t>(place);
+  const int64_t start = (bits & sign) != 0 ? -magnitude : magnitude;
+  int64_t place = 0;
+  if (__builtin_add_overflow(start, steps, &place)) place = steps < 0 ? -last_place : last_place;
+  place = std::clamp(place, -last_place, last_place);
+  return place < 0 ? sign | static_cast<uint64_t>(-place) : static_cast<uint64_t>(place);
 }
 
 std::string format_value(DType type, uint64_t bits) {

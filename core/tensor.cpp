@@ -6,24 +6,18 @@
 
 namespace warpcheck {
 
-int64_t element_count(const Shape& shape) {
-  constexpr int64_t kSaturated = int64_t{1} << 56;
-  int64_t count = 1;
-  for (const int64_t length : shape) {
-    const bool overflows = __builtin_mul_overflow(count, length, &count);
-    if (overflows || count > kSaturated) count = kSaturated;
-  }
-  return count;
-}
-
 Shape row_major_strides(const Shape& shape) {
   Shape strides(shape.size());
+  write_row_major_strides(shape, strides);
+  return strides;
+}
+
+void write_row_major_strides(const Shape& shape, std::span<int64_t> strides) {
   uint64_t stride = 1;  // unsigned, since the other axes of an empty tensor may be of any length
   for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
     strides[axis] = static_cast<int64_t>(stride);
     stride *= shape[axis];
   }
-  return strides;
 }
 
 Shape unravel(int64_t position, const Shape& shape) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,17 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 28;
 inline constexpr int64_t kAllocationAlignment = 256;
 
 // Saturates, far above kMaxElements, where the product would overflow.
-int64_t element_count(const Shape& shape);
+inline int64_t element_count(const Shape& shape) {
+  constexpr int64_t kSaturated = int64_t{1} << 56;
+  int64_t count = 1;
+  for (const int64_t length : shape) {
+    const bool overflows = __builtin_mul_overflow(count, length, &count);
+    if (overflows || count > kSaturated) count = kSaturated;
+  }
+  return count;
+}
 Shape row_major_strides(const Shape& shape);
+void write_row_major_strides(const Shape& shape, std::span<int64_t> strides);
 // The index, on each axis, of a row-major position.
 Shape unravel(int64_t position, const Shape& shape);
 // By NumPy's rules. Nothing if the shapes do not broadcast.

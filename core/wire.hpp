@@ -30,7 +30,9 @@ class WireWriter {
   }
 
  private:
-  void write_bytes(const void* bytes, size_t count) { sink_.append(static_cast<const char*>(bytes), count); }
+  [[gnu::always_inline]] void write_bytes(const void* bytes, size_t count) {
+    sink_.append(static_cast<const char*>(bytes), count);
+  }
 
   template <class T>
   void write(const T& value) {

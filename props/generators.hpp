@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rapidcheck/Gen.h>
+#include <rapidcheck/Random.h>
 
 #include "search/generate/values/recipe.hpp"
 
@@ -12,5 +13,9 @@ namespace warpcheck::gen {
 rc::Gen<Recipe> ordinary_recipe();
 // Anything, biased toward the edges. Large cases are rare.
 rc::Gen<Recipe> edge_recipe();
+
+// What those two generate, for a caller that needs no shrinkable.
+enum class RecipeKind : uint8_t { Ordinary, Edge };
+Recipe draw_recipe(RecipeKind kind, rc::Random random, int size);
 
 }  // namespace warpcheck::gen

@@ -48,6 +48,20 @@ double median_magnitude(const Tensor& tensor) {
   return *middle;
 }
 
+// For tensors of a float type whose elements are of this word's size.
+template <class Word>
+bool differ_only_in_nans(const Tensor& one, const Tensor& other) {
+  for (size_t byte = 0; byte < one.bytes.size(); byte += sizeof(Word)) {
+    Word bits = 0;
+    Word other_bits = 0;
+    std::memcpy(&bits, &one.bytes[byte], sizeof(Word));
+    std::memcpy(&other_bits, &other.bytes[byte], sizeof(Word));
+    if (bits == other_bits) continue;
+    if (!std::isnan(value_of(one.dtype, bits)) || !std::isnan(value_of(one.dtype, other_bits))) return false;
+  }
+  return true;
+}
+
 // Unlike with_error, this never lets the result overflow.
 Bound widened(Bound bound, double tolerance) {
   if (!has_finite(bound)) return bound;
@@ -67,6 +81,18 @@ Comparison::Comparison(const Tensor& actual, const Expected& expected, const Num
       type_(actual.dtype),
       is_plain_(!stated.data && !stated.tolerance && stated.allow_nan && !contract_has_tolerance() &&
                 !numerics.flush_subnormals) {}
+
+bool Comparison::is_identical() const {
+  if (!expected_.bounds.empty() || !is_plain_) return false;
+  if (actual_.bytes == truth_.bytes) return true;
+  if (!is_float(type_) || truth_.dtype != type_ || actual_.bytes.size() != truth_.bytes.size()) return false;
+  switch (bytes_of(type_)) {
+    case 1: return differ_only_in_nans<uint8_t>(actual_, truth_);
+    case 2: return differ_only_in_nans<uint16_t>(actual_, truth_);
+    case 4: return differ_only_in_nans<uint32_t>(actual_, truth_);
+    default: return differ_only_in_nans<uint64_t>(actual_, truth_);
+  }
+}
 
 bool Comparison::contract_has_tolerance() const {
   return numerics_.ulp != 0 || numerics_.absolute != 0 || numerics_.relative != 0;

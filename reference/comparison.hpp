@@ -17,7 +17,8 @@ class Comparison {
 
   // Whether the oracle's bound stands as it is.
   bool is_plain() const { return is_plain_; }
-  bool is_identical() const { return expected_.bounds.empty() && is_plain_ && actual_.bytes == truth_.bytes; }
+  // Whether the oracle is exact, and each element has its bits, or is a NaN where it has one.
+  bool is_identical() const;
 
   // What an element may be, besides the true value's own bits. The `bound` of the functions below is this.
   Bound allowance(int64_t at) const {

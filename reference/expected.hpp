@@ -30,7 +30,7 @@ struct UntouchedAllocator : std::allocator<T> {
 struct Expected {
   Expected() = default;
   explicit Expected(const Tensor& output) : value(Tensor::zeros(output.dtype, output.shape)) {
-    value.unknown = output.unknown;
+    if (!output.unknown.empty()) value.unknown = output.unknown;
   }
 
   Tensor value;                                          // the true result, rounded to the output's type

@@ -29,10 +29,16 @@ Sizes sizes_from_attributes(const Signature& signature, const Case& test_case, S
   return sizes;
 }
 
-void append_present_shapes(const std::vector<Slot>& slots, std::vector<const Shape*>& shapes) {
-  for (const Slot& slot : slots) {
-    if (slot) shapes.push_back(&slot->shape);
+// The sizes that give the inputs' shapes, and these outputs'.
+std::optional<Sizes> match_shapes(const Signature& signature, const Case& test_case, std::span<const Slot> outputs) {
+  thread_local std::vector<const Shape*> shapes;  // keeps its room from case to case
+  shapes.clear();
+  for (const std::span<const Slot> side : {std::span(test_case.inputs), outputs}) {
+    for (const Slot& slot : side) {
+      if (slot) shapes.push_back(&slot->shape);
+    }
   }
+  return signature.match(shapes, sizes_from_attributes(signature, test_case));
 }
 
 // An empty tensor's other axes may still set the size of a grid, so a length of 0 counts as 1.
@@ -52,9 +58,21 @@ int64_t largest_grid_for(const std::vector<Slot>& slots) {
   return largest;
 }
 
-Slot blank_slot(const Argument& argument) {
-  if (!argument.is_present()) return std::nullopt;
-  return Tensor{.dtype = argument.dtype};
+void make_blank_slots(const std::vector<Argument>& arguments, std::vector<Slot>& slots) {
+  slots.resize(arguments.size());
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (!arguments[i].is_present()) {
+      slots[i].reset();
+      continue;
+    }
+    auto& [dtype, shape, offset, bytes, strides, unknown] = slots[i] ? *slots[i] : slots[i].emplace();
+    dtype = arguments[i].dtype;
+    shape.clear();
+    offset = 0;
+    bytes.clear();
+    strides.clear();
+    unknown.clear();
+  }
 }
 
 // No case tells a size that only workspaces have, so it is the least that its limits allow, and never 0.
@@ -101,13 +119,24 @@ void Kernel::arrange(const Case& test_case, std::vector<Slot>& results) const {
 
 Case Kernel::blank_case() const {
   Case blank;
-  for (const Argument& input : inputs) blank.inputs.push_back(blank_slot(input));
-  for (const Argument& output : outputs) blank.outputs.push_back(blank_slot(output));
-  for (const AttributeSpec& spec : attributes) {
-    if (spec.has_default) blank.attributes[spec.name] = spec.fallback;
-  }
-  for (const auto& [attribute, limit] : contract.attributes) blank.attributes[attribute] = limit.first();
+  make_blank(blank);
   return blank;
+}
+
+// Every member is named, here and for the tensors, so that a new one does not compile until it is cleared too.
+void Kernel::make_blank(Case& test_case) const {
+  auto& [values, input_slots, output_slots, schedule, in_place, earlier_calls, stretches] = test_case;
+  if (!values.empty()) values.clear();
+  for (const AttributeSpec& spec : attributes) {
+    if (spec.has_default) values[spec.name] = spec.fallback;
+  }
+  for (const auto& [attribute, limit] : contract.attributes) values[attribute] = limit.first();
+  make_blank_slots(inputs, input_slots);
+  make_blank_slots(outputs, output_slots);
+  schedule = 0;
+  if (!in_place.empty()) in_place.clear();
+  earlier_calls.clear();
+  stretches.clear();
 }
 
 bool Kernel::is_same_output(size_t output, const Shape& declared, const Shape& inferred) const {
@@ -117,17 +146,21 @@ bool Kernel::is_same_output(size_t output, const Shape& declared, const Shape& i
 }
 
 bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
-  const std::optional<Shapes> inferred = op != nullptr ? op->infer(test_case) : std::nullopt;
+  std::optional<Shapes> inferred = op != nullptr ? op->infer(test_case) : std::nullopt;
   if (op != nullptr && !inferred) return false;
-  const Sizes sizes = contract.signature ? sizes_from_attributes(*contract.signature, test_case, known) : Sizes{};
+  std::optional<Sizes> with_attributes;
+  if (contract.signature && !test_case.attributes.empty())
+    with_attributes = sizes_from_attributes(*contract.signature, test_case, known);
+  const Sizes& sizes = with_attributes ? *with_attributes : known;
   size_t pattern = 0;  // a signature lists only the outputs that are present
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!test_case.has_output(i)) continue;
     std::optional<Shape> shape;
-    if (contract.signature) shape = contract.signature->outputs()[pattern].evaluate(sizes);
+    const bool may_differ_from_inferred = op == nullptr || op->outputs[i].may_drop_trailing_ones;
+    if (contract.signature && may_differ_from_inferred) shape = contract.signature->outputs()[pattern].evaluate(sizes);
     ++pattern;
     // Where the signature and the operator disagree, the operator's shape stands, and the case will be refused.
-    if (inferred && (!shape || !is_same_output(i, *shape, (*inferred)[i]))) shape = (*inferred)[i];
+    if (inferred && (!shape || !is_same_output(i, *shape, (*inferred)[i]))) shape = std::move((*inferred)[i]);
     if (!shape) return false;
     Tensor& output = *test_case.outputs[i];
     set_shape(output, std::move(*shape));
@@ -143,11 +176,7 @@ bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
 
 std::optional<Sizes> Kernel::sizes_of(const Case& test_case) const {
   if (!contract.signature) return std::nullopt;
-  std::vector<const Shape*> shapes;
-  shapes.reserve(test_case.inputs.size() + test_case.outputs.size());
-  append_present_shapes(test_case.inputs, shapes);
-  append_present_shapes(test_case.outputs, shapes);
-  std::optional<Sizes> sizes = contract.signature->match(shapes, sizes_from_attributes(*contract.signature, test_case));
+  std::optional<Sizes> sizes = match_shapes(*contract.signature, test_case, test_case.outputs);
   if (sizes && !workspaces.empty()) settle_workspace_sizes(contract, test_case, *sizes);
   return sizes;
 }
@@ -167,9 +196,7 @@ std::optional<std::vector<Tensor>> Kernel::workspaces_for(const Case& test_case)
 
 Sizes Kernel::input_sizes(const Case& test_case) const {
   if (!contract.signature) return {};
-  std::vector<const Shape*> shapes;
-  append_present_shapes(test_case.inputs, shapes);
-  return contract.signature->match(shapes, sizes_from_attributes(*contract.signature, test_case)).value_or(Sizes{});
+  return match_shapes(*contract.signature, test_case, {}).value_or(Sizes{});
 }
 
 int64_t Kernel::work(const Case& test_case) const {

@@ -56,6 +56,8 @@ class Kernel {
 
   // A case with this kernel's tensors, as scalars with no bytes, and its pinned and default attributes.
   Case blank_case() const;
+  // Makes any case that one, and keeps the room that its vectors have.
+  void make_blank(Case& test_case) const;
   // Sets the outputs' shapes from the inputs' and the attributes. `known` gives sizes that only outputs have.
   // Returns false if no shapes follow from those.
   bool fit_outputs(Case& test_case, const Sizes& known = {}) const;
@@ -72,6 +74,8 @@ class Kernel {
   std::optional<std::string> refusal(const Case& test_case) const;
   // The two halves of that. The first needs no values, and the second needs a layout that is admitted.
   std::optional<std::string> layout_refusal(const Case& test_case, int64_t most_elements = kMaxElements) const;
+  // The same, for a case whose shapes are as fit_outputs() left them when it returned true.
+  std::optional<std::string> fitted_layout_refusal(const Case& test_case) const;
   std::optional<std::string> value_refusal(const Case& test_case) const;
 
  private:
@@ -83,7 +87,9 @@ class Kernel {
 
   // Whether a shape for that output is the one that the operator infers, or may stand for it.
   bool is_same_output(size_t output, const Shape& declared, const Shape& inferred) const;
-  std::optional<std::string> output_shape_refusal(const Case& test_case) const;
+  enum class OutputShapes : uint8_t { Any, Fitted };
+  std::optional<std::string> layout_refusal(const Case& test_case, int64_t most_elements, OutputShapes shapes) const;
+  std::optional<std::string> output_shape_refusal(const Case& test_case, OutputShapes shapes) const;
 };
 
 // Whether the attribute has no value unless the binding pins it or reads it.

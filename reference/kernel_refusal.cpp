@@ -145,9 +145,10 @@ std::optional<std::string> signature_refusal(const Kernel& kernel, const Case& t
 
 }  // namespace
 
-std::optional<std::string> Kernel::output_shape_refusal(const Case& test_case) const {
-  const std::optional<Shapes> inferred = op != nullptr ? op->infer(test_case) : std::nullopt;
-  if (op != nullptr && !inferred) {
+std::optional<std::string> Kernel::output_shape_refusal(const Case& test_case, OutputShapes shapes) const {
+  const bool must_infer = op != nullptr && shapes == OutputShapes::Any;
+  const std::optional<Shapes> inferred = must_infer ? op->infer(test_case) : std::nullopt;
+  if (must_infer && !inferred) {
     return fmt::format("the shapes {} and the attributes do not fit {}", format_shapes(test_case), op_name);
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -166,8 +167,17 @@ std::optional<std::string> Kernel::output_shape_refusal(const Case& test_case) c
   return std::nullopt;
 }
 
-// Each step relies on those before it: shapes can be inferred only once the tensors and attributes are all there.
 std::optional<std::string> Kernel::layout_refusal(const Case& test_case, int64_t most_elements) const {
+  return layout_refusal(test_case, most_elements, OutputShapes::Any);
+}
+
+std::optional<std::string> Kernel::fitted_layout_refusal(const Case& test_case) const {
+  return layout_refusal(test_case, kMaxElements, OutputShapes::Fitted);
+}
+
+// Each step relies on those before it: shapes can be inferred only once the tensors and attributes are all there.
+std::optional<std::string> Kernel::layout_refusal(const Case& test_case, int64_t most_elements,
+                                                  OutputShapes shapes) const {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (auto why = tensor_refusal(*this, inputs[i], test_case.inputs.at(i), most_elements)) return why;
   }
@@ -179,7 +189,7 @@ std::optional<std::string> Kernel::layout_refusal(const Case& test_case, int64_t
     if (!may_be_left_out && !test_case.has(spec.name)) return fmt::format("the case has no attribute '{}'", spec.name);
   }
   if (auto why = in_place_refusal(*this, test_case)) return why;
-  if (auto why = output_shape_refusal(test_case)) return why;
+  if (auto why = output_shape_refusal(test_case, shapes)) return why;
   if (auto why = signature_refusal(*this, test_case, most_elements)) return why;
   for (const AttributeSpec& spec : attributes) {
     if (auto why = one_attribute_refusal(*this, spec, test_case)) return why;

@@ -138,18 +138,25 @@ AttributeMap completed_attributes(const Operator& op, const Case& test_case) {
 
 std::vector<Expected> evaluate(const Operator& op, const Case& test_case, const Numerics& numerics,
                                std::span<const Slot> results) {
-  return evaluate_flushing(test_case, numerics, [&](const Case& inputs) {
-    std::vector<Expected> expected(op.outputs.size());
+  const auto evaluate_once = [&](const Case& inputs) {
+    std::vector<Expected> expected;
+    expected.reserve(op.outputs.size());
     bool has_elements = false;
-    for (size_t i = 0; i < expected.size(); ++i) {
-      if (inputs.has_output(i)) expected[i] = Expected(inputs.output(i));
-      if (i < results.size() && results[i]) expected[i].value.unknown = results[i]->unknown;
+    for (size_t i = 0; i < op.outputs.size(); ++i) {
+      if (inputs.has_output(i)) {
+        expected.emplace_back(inputs.output(i));
+      } else {
+        expected.emplace_back();
+      }
+      if (i < results.size() && results[i] && !results[i]->unknown.empty())
+        expected[i].value.unknown = results[i]->unknown;
       reserve_large_pages(expected[i]);
       has_elements |= !expected[i].value.bytes.empty();
     }
     if (has_elements) op.evaluate(inputs, expected);
     return expected;
-  });
+  };
+  return evaluate_flushing(test_case, numerics, std::cref(evaluate_once));
 }
 
 std::vector<Expected> evaluate_flushing(const Case& test_case, const Numerics& numerics,

@@ -2,6 +2,7 @@
 add_library(warpcheck_values STATIC)
 warpcheck_add_folders(warpcheck_values generate/values)
 target_link_libraries(warpcheck_values PUBLIC warpcheck_core)
+target_compile_options(warpcheck_values PRIVATE -fopenmp-simd)
 
 add_library(warpcheck_search STATIC)
 warpcheck_add_folders(warpcheck_search advice calls generate generate/large generate/structure generate/tiles shrink)

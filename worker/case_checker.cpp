@@ -31,23 +31,33 @@ CaseChecker::CaseChecker(LoadedKernels& kernels, const SearchScope& scope)
       scope_(scope),
       harness_(kernels.harness_for(scope.kernel)),
       shared_(kernels.shared()),
-      past_(kernels.past_calls_of(scope.kernel)) {}
+      past_(kernels.past_calls_of(scope.kernel)) {
+  unsampled_options_.sample_above = UINT64_MAX;
+}
 
 Outcome CaseChecker::check(int64_t index, const Recipe& recipe, std::span<const Patch> patches,
                            const emulator::Feedback& feedback) {
   begin_case(index);
   shared_.is_ordinary_case = recipe.has(Recipe::kOrdinary);
-  return run_and_count(build_case(harness_, recipe, patches, kernels_.constants()), feedback);
+  std::optional<Case> test_case = build_case(harness_, recipe, patches, kernels_.constants());
+  return run_and_count(test_case, feedback);
+}
+
+Outcome CaseChecker::check(int64_t index, CaseQueue& queue) {
+  begin_case(index);
+  shared_.is_ordinary_case = queue.advance_to(index).has(Recipe::kOrdinary);
+  return run_and_count(queue.current_case(), {});
 }
 
 Outcome CaseChecker::check(int64_t index, const std::function<std::optional<Case>()>& build) {
   begin_case(index);
-  return run_and_count(build(), {});
+  std::optional<Case> test_case = build();
+  return run_and_count(test_case, {});
 }
 
-Outcome CaseChecker::run_and_count(std::optional<Case> test_case, const emulator::Feedback& feedback) {
+Outcome CaseChecker::run_and_count(std::optional<Case>& test_case, const emulator::Feedback& feedback) {
   const EdgeClasses classes = test_case ? edge_classes_of(*test_case) : EdgeClasses{};
-  Outcome outcome = run(std::move(test_case), feedback);
+  Outcome outcome = run(test_case, feedback);
   shared_.tally.add(outcome, shared_.is_ordinary_case);
   if (has_run(outcome)) shared_.tally.add(classes);
   return outcome;
@@ -55,7 +65,8 @@ Outcome CaseChecker::run_and_count(std::optional<Case> test_case, const emulator
 
 Outcome CaseChecker::check(int64_t index, const Sweep& sweep) {
   begin_case(index);
-  Outcome outcome = run(sweep.make(harness_, index), {});
+  std::optional<Case> test_case = sweep.make(harness_, index);
+  Outcome outcome = run(test_case, {});
   shared_.tally.faults_suppressed += std::reduce(outcome.suppressed.begin(), outcome.suppressed.end());
   if (has_run(outcome)) {
     ++shared_.tally.sweep_cases;
@@ -79,16 +90,22 @@ void CaseChecker::run_ahead(int64_t first, std::span<const Recipe> recipes) {
   if (harness_.is_spent()) throw RunCaseAgain{.has_failed_ahead = true};
 }
 
-// A failure among other cases may be a neighbour's doing, so it counts only if the case also fails alone.
-Outcome CaseChecker::judge(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback) {
+[[gnu::always_inline]] inline Outcome CaseChecker::judge(const Case& test_case, const RunOptions& options,
+                                                         const emulator::Feedback& feedback) {
   const bool has_run_ahead = harness_.has_run_ahead(test_case);
   Outcome outcome = harness_.run(test_case, options, feedback);
-  if (!has_run_ahead || outcome.verdict == Verdict::Pass) return outcome;
+  if (has_run_ahead && outcome.verdict != Verdict::Pass) outcome = judge_alone(test_case, options, feedback, outcome);
+  return outcome;
+}
+
+// A failure among other cases may be a neighbour's doing, so it counts only if the case also fails alone.
+Outcome CaseChecker::judge_alone(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
+                                 const Outcome& among_others) {
   may_run_ahead_ = false;
   harness_.run_ahead({});
   Outcome alone = harness_.run(test_case, options, feedback);
-  if (outcome.verdict == Verdict::Fail && alone.verdict == Verdict::Pass)
-    alone.reason = "A case failed while others were in flight, and passed alone: " + outcome.finding.message;
+  if (among_others.verdict == Verdict::Fail && alone.verdict == Verdict::Pass)
+    alone.reason = "A case failed while others were in flight, and passed alone: " + among_others.finding.message;
   return alone;
 }
 
@@ -100,10 +117,9 @@ void CaseChecker::begin_case(int64_t index) {
   shared_.is_ordinary_case = false;
 }
 
-Outcome CaseChecker::run(std::optional<Case> test_case, const emulator::Feedback& feedback) {
+Outcome CaseChecker::run(std::optional<Case>& test_case, const emulator::Feedback& feedback) {
   if (test_case) shared_.publish_case(*test_case);
-  RunOptions options = scope_.options;
-  if (shared_.case_index == scope_.unsampled_case) options.sample_above = UINT64_MAX;
+  const RunOptions& options = shared_.case_index == scope_.unsampled_case ? unsampled_options_ : scope_.options;
   const bool follows_unfinished_call = harness_.has_cut_call_short();
   Outcome outcome = test_case ? judge(*test_case, options, feedback)
                               : skipped("Some cases could not be made: .where() or another clause rejected every try.");
@@ -114,7 +130,7 @@ Outcome CaseChecker::run(std::optional<Case> test_case, const emulator::Feedback
     kernels_.mark_as_spent();
     if (can_run_case_again_) throw RunCaseAgain{};
   }
-  if (test_case) test_case = ending_at(std::move(*test_case), outcome.failed_earlier_call);
+  if (outcome.failed_earlier_call) test_case = ending_at(std::move(*test_case), outcome.failed_earlier_call);
   if (test_case) observed_.add(kernel(), *test_case, outcome);
   if (is_abandoned(outcome)) {
     send_if_smallest_abandoned(std::move(*test_case), outcome);
@@ -124,7 +140,7 @@ Outcome CaseChecker::run(std::optional<Case> test_case, const emulator::Feedback
   } else {
     if (!outcome.reason.empty()) send_if_new_sort({.outcome = outcome});
     const bool is_whole_call = outcome.verdict == Verdict::Pass && !was_sampled(outcome);
-    if (is_whole_call && test_case->earlier_calls.empty()) past_.history.add(std::move(*test_case));
+    if (is_whole_call && test_case->earlier_calls.empty()) past_.history.trade(*test_case);
   }
   past_.has_failed |= outcome.verdict == Verdict::Fail;
   return outcome;
@@ -166,9 +182,13 @@ SearchReply CaseChecker::check_in_turn(const Shard& shard, const std::function<O
   can_run_case_again_ = true;
   std::vector<int64_t> failing;
   for (int64_t index = scope_.first;; ++index) {
-    Outcome outcome;
     try {
-      if (shard.has(index)) outcome = check_case(index);
+      const Outcome outcome = shard.has(index) ? check_case(index) : Outcome{};
+      if (outcome.verdict == Verdict::Fail) failing.push_back(index);
+      std::optional<SearchReply> reply = reply_if_over(index, outcome);
+      if (!reply) continue;
+      reply->failing = std::move(failing);
+      return std::move(*reply);
     } catch (const RunCaseAgain& again) {
       return {.last_index = index - 1,
               .failing = std::move(failing),
@@ -176,11 +196,6 @@ SearchReply CaseChecker::check_in_turn(const Shard& shard, const std::function<O
               .next_is_unsampled = harness_.ran_sample_first(),
               .has_failed_ahead = again.has_failed_ahead};
     }
-    if (outcome.verdict == Verdict::Fail) failing.push_back(index);
-    std::optional<SearchReply> reply = reply_if_over(index, outcome);
-    if (!reply) continue;
-    reply->failing = std::move(failing);
-    return std::move(*reply);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "core/clock.hpp"
 #include "search/generate/case_builder.hpp"
 #include "search/generate/sweep.hpp"
+#include "worker/case_queue.hpp"
 #include "worker/loaded_kernels.hpp"
 
 namespace warpcheck {
@@ -27,6 +28,7 @@ class CaseChecker {
 
   Outcome check(int64_t index, const Recipe& recipe, std::span<const Patch> patches = {},
                 const emulator::Feedback& feedback = {});
+  Outcome check(int64_t index, CaseQueue& queue);
   // For a case that has no recipe. `build` gives nothing if the contract admits none.
   Outcome check(int64_t index, const std::function<std::optional<Case>()>& build);
   Outcome check(int64_t index, const Sweep& sweep);
@@ -42,9 +44,12 @@ class CaseChecker {
 
  private:
   void begin_case(int64_t index);
-  Outcome run_and_count(std::optional<Case> test_case, const emulator::Feedback& feedback);
-  Outcome run(std::optional<Case> test_case, const emulator::Feedback& feedback);
+  // These two use the case up.
+  Outcome run_and_count(std::optional<Case>& test_case, const emulator::Feedback& feedback);
+  Outcome run(std::optional<Case>& test_case, const emulator::Feedback& feedback);
   Outcome judge(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback);
+  Outcome judge_alone(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
+                      const Outcome& among_others);
   void send_if_new_sort(SearchEvent event);
   void send_if_smallest_abandoned(Case test_case, const Outcome& outcome);
 
@@ -53,6 +58,7 @@ class CaseChecker {
   Harness& harness_;
   SharedState& shared_;
   PastCalls& past_;
+  RunOptions unsampled_options_ = scope_.options;
   bool may_run_ahead_ = scope_.may_run_ahead;
   bool can_run_case_again_ = false;  // in a fresh process, by its number
   Clock::time_point start_ = Clock::now();

@@ -1,4 +1,3 @@
-#include "props/property.hpp"
 #include "worker/case_checker.hpp"
 #include "worker/handlers.hpp"
 #include "worker/planned_cases.hpp"
@@ -13,21 +12,20 @@ constexpr size_t kCasesInFlight = 25;
 SearchReply handle(const TestRequest& request, LoadedKernels& kernels) {
   CaseChecker checker(kernels, request.scope);
   PlannedCases planned(kernels, checker, request.scope, request.seed);
-  const auto recipe_of = [&](int64_t index) {
-    return recipe_for(checker.kernel(), request.seed, index - request.scope.plan.examples, request.size);
-  };
+  const auto is_random_case = [&](int64_t index) { return request.shard.has(index) && !planned.has(index); };
+  CaseQueue queue(kernels, request, is_random_case);
   int64_t end_of_flight = 0;
   const auto run_ahead_from = [&](int64_t first) {
     std::vector<Recipe> recipes;
     for (end_of_flight = first; end_of_flight < request.scope.end && recipes.size() < kCasesInFlight; ++end_of_flight) {
-      if (request.shard.has(end_of_flight) && !planned.has(end_of_flight)) recipes.push_back(recipe_of(end_of_flight));
+      if (is_random_case(end_of_flight)) recipes.push_back(queue.recipe_of(end_of_flight));
     }
     checker.run_ahead(first, recipes);
   };
   SearchReply reply = checker.check_in_turn(request.shard, [&](int64_t index) {
     if (planned.has(index)) return planned.check(index);
     if (index >= end_of_flight && checker.can_run_ahead()) run_ahead_from(index);
-    return checker.check(index, recipe_of(index));
+    return checker.check(index, queue);
   });
   planned.add_to(reply);
   return reply;

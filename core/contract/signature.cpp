@@ -188,30 +188,46 @@ bool solve(const SizeExpression& node, int64_t result, Undoing undoing, Sizes& s
   return solve(unknown, *value, undoing, sizes);
 }
 
-struct AxisEquation {
-  const SizeExpression* expression;
-  int64_t length;
+// That each axis of each tensor has the length that the signature gives it. The ranks must fit.
+struct AxisEquations {
+  const Signature& signature;
+  std::span<const Shape* const> shapes;
+
+  const ShapePattern& pattern_of(size_t tensor) const {
+    const size_t inputs = signature.inputs().size();
+    return tensor < inputs ? signature.inputs()[tensor] : signature.outputs()[tensor - inputs];
+  }
+
+  // Calls visit(expression, length).
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (size_t tensor = 0; tensor < shapes.size(); ++tensor) {
+      const std::vector<SizeExpression>& axes = pattern_of(tensor).axes;
+      const std::span lengths = std::span(*shapes[tensor]).last(axes.size());
+      for (size_t axis = 0; axis < axes.size(); ++axis) visit(axes[axis], lengths[axis]);
+    }
+  }
 };
 
 // One name's value may make another equation solvable, so this repeats until it learns nothing.
-void solve_all(const std::vector<AxisEquation>& equations, Sizes& sizes) {
+void solve_all(const AxisEquations& equations, Sizes& sizes) {
+  const auto is_known = [&](const std::string& name) { return sizes.named.contains(name); };
   bool has_learnt = true;
-  while (has_learnt) {
+  while (has_learnt && !std::ranges::all_of(equations.signature.names(), is_known)) {
     has_learnt = false;
-    for (const auto& [expression, length] : equations) {
-      has_learnt |= solve(*expression, length, Undoing::ExactOperations, sizes);
-    }
-    for (const auto& [expression, length] : equations) {
-      has_learnt = has_learnt || solve(*expression, length, Undoing::AllOperations, sizes);
-    }
+    equations.for_each([&](const SizeExpression& expression, int64_t length) {
+      has_learnt |= solve(expression, length, Undoing::ExactOperations, sizes);
+    });
+    equations.for_each([&](const SizeExpression& expression, int64_t length) {
+      has_learnt = has_learnt || solve(expression, length, Undoing::AllOperations, sizes);
+    });
   }
 }
 
 }  // namespace
 
-std::optional<int64_t> SizeExpression::evaluate(const Sizes& sizes) const {
+std::optional<int64_t> SizeExpression::evaluate_names(const Sizes& sizes) const {
   if (is_leaf()) {
-    if (name.empty()) return number;
     const auto found = sizes.named.find(name);
     return found == sizes.named.end() ? std::nullopt : std::optional(found->second);
   }
@@ -248,13 +264,22 @@ SizeExpression parse_size(std::string_view text) {
 }
 
 std::optional<Shape> ShapePattern::evaluate(const Sizes& sizes) const {
-  Shape shape = has_leading ? sizes.leading.value_or(Shape{}) : Shape{};
+  Shape shape;
+  if (!evaluate_into(shape, sizes)) return std::nullopt;
+  return shape;
+}
+
+bool ShapePattern::evaluate_into(Shape& shape, const Sizes& sizes) const {
+  thread_local Shape lengths;  // keeps its room from case to case
+  lengths.clear();
+  if (has_leading && sizes.leading) lengths = *sizes.leading;
   for (const SizeExpression& axis : axes) {
     const std::optional<int64_t> length = axis.evaluate(sizes);
-    if (!length || *length < 0) return std::nullopt;
-    shape.push_back(*length);
+    if (!length || *length < 0) return false;
+    lengths.push_back(*length);
   }
-  return shape;
+  shape = lengths;
+  return true;
 }
 
 Signature::Signature(std::string_view text) : text_(text) {
@@ -301,29 +326,26 @@ std::vector<const SizeExpression*> Signature::divisors_of(std::string_view name)
   return divisors;
 }
 
-std::optional<Sizes> Signature::match(const std::vector<const Shape*>& shapes, Sizes known) const {
+std::optional<Sizes> Signature::match(std::span<const Shape* const> shapes, Sizes known) const {
   if (shapes.size() != inputs_.size() + outputs_.size() && shapes.size() != inputs_.size()) return std::nullopt;
-  std::vector<AxisEquation> equations;
+  const AxisEquations equations{*this, shapes};
   for (size_t i = 0; i < shapes.size(); ++i) {
-    const ShapePattern& pattern = i < inputs_.size() ? inputs_[i] : outputs_[i - inputs_.size()];
+    const ShapePattern& pattern = equations.pattern_of(i);
     const Shape& shape = *shapes[i];
     const int64_t leading_rank = std::ssize(shape) - std::ssize(pattern.axes);
     if (leading_rank < 0 || (leading_rank > 0 && !pattern.has_leading)) return std::nullopt;
-    if (pattern.has_leading) {
-      const Shape leading(shape.begin(), shape.begin() + leading_rank);
-      if (known.leading && *known.leading != leading) return std::nullopt;
-      known.leading = leading;
-    }
-    for (size_t axis = 0; axis < pattern.axes.size(); ++axis) {
-      equations.push_back({&pattern.axes[axis], shape[leading_rank + axis]});
-    }
+    if (!pattern.has_leading) continue;
+    const std::span leading = std::span(shape).first(leading_rank);
+    if (!known.leading) known.leading.emplace(leading.begin(), leading.end());
+    if (!std::ranges::equal(*known.leading, leading)) return std::nullopt;
   }
   solve_all(equations, known);
   // A name that only ever appears times zero, as d does in "(h*d)" with h = 0, can be anything.
   for (const std::string& name : names_) known.named.try_emplace(name, 1);
-  for (const auto& [expression, length] : equations) {
-    if (expression->evaluate(known) != length) return std::nullopt;
-  }
+  bool do_all_hold = true;
+  equations.for_each(
+      [&](const SizeExpression& expression, int64_t length) { do_all_hold &= expression.evaluate(known) == length; });
+  if (!do_all_hold) return std::nullopt;
   if (std::ranges::any_of(known.named, [](const auto& size) { return size.second < 0; })) return std::nullopt;
   return known;
 }

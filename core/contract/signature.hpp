@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,11 +30,16 @@ struct SizeExpression {
 
   bool is_leaf() const { return operation == 0; }
   // Nothing if a name has no value, a division is not exact or the arithmetic overflows.
-  std::optional<int64_t> evaluate(const Sizes& sizes) const;
+  std::optional<int64_t> evaluate(const Sizes& sizes) const {
+    return is_leaf() && name.empty() ? number : evaluate_names(sizes);
+  }
   // From left to right, with repeats.
   std::vector<std::string> names() const;
 
   bool operator==(const SizeExpression&) const = default;
+
+ private:
+  std::optional<int64_t> evaluate_names(const Sizes& sizes) const;
 };
 
 // Reads a size such as "pages*page". Throws an Error that says what was expected, and where.
@@ -45,6 +51,8 @@ struct ShapePattern {
   std::vector<SizeExpression> axes;
 
   std::optional<Shape> evaluate(const Sizes& sizes) const;
+  // Returns whether there is one, and otherwise leaves `shape` as it was.
+  bool evaluate_into(Shape& shape, const Sizes& sizes) const;
 };
 
 class Signature {
@@ -73,7 +81,7 @@ class Signature {
   std::vector<const SizeExpression*> divisors_of(std::string_view name) const;
 
   // The sizes that give these shapes, which are the inputs' and then, if they are known, the outputs'.
-  std::optional<Sizes> match(const std::vector<const Shape*>& shapes, Sizes known = {}) const;
+  std::optional<Sizes> match(std::span<const Shape* const> shapes, Sizes known = {}) const;
 
  private:
   std::string text_;

@@ -1,5 +1,9 @@
 #include "emulator/buffer_control.hpp"
 
+#include <cstring>
+
+#include "emulator/api/graph/capture.hpp"
+#include "emulator/api/graph_memory.hpp"
 #include "emulator/api/runtime.hpp"
 #include "emulator/checks/sampling.hpp"
 
@@ -17,6 +21,31 @@ ByteRun::State state_for_harness(Shadow shadow) {
 
 class LabelledBuffers final : public BufferControl {
  public:
+  void* try_add(const NewBuffer& buffer) override {
+    const std::lock_guard lock(runtime_.mutex);
+    const uint64_t allocated_bytes = buffer.offset + buffer.bytes;
+    if (buffer.bytes == 0 || allocated_bytes > Heap::kMaxDenseBytes || !is_at_rest()) return nullptr;
+    Region* const region = runtime_.device.heap.allocate_recycled(allocated_bytes);
+    if (region == nullptr) return nullptr;
+    if (buffer.contents != nullptr) {
+      std::memcpy(region->data + buffer.offset, buffer.contents, buffer.bytes);
+      region->mark(0, allocated_bytes, kDefined);
+    }
+    if (buffer.offset != 0) region->narrow(buffer.offset, buffer.bytes);
+    runtime_.label(*region, buffer.element_bytes, buffer.name, buffer.role);
+    return pointer_to(region->address);
+  }
+
+  bool try_release(void* data) override {
+    const std::lock_guard lock(runtime_.mutex);
+    Region* const region = runtime_.device.heap.find(address_of(data));
+    // The launcher may have freed it.
+    const bool is_live = region != nullptr && !region->is_freed && region->address == address_of(data);
+    if (!is_live || !is_at_rest() || GraphMemory::find(*region) != nullptr) return false;
+    runtime_.device.heap.recycle(*region);
+    return true;
+  }
+
   void supply(const void* data, ByteSource source) override {
     Region& buffer = buffer_at(data);
     if (buffer.pages != nullptr) return buffer.pages->supply(std::move(source));
@@ -34,15 +63,24 @@ class LabelledBuffers final : public BufferControl {
     return all;
   }
 
+  bool is_all_defined(const void* data) const override { return buffer_at(data).undefined_bytes == 0; }
+
   void read(const void* data, uint64_t offset, std::span<uint8_t> bytes) const override {
     buffer_at(data).read(offset, bytes);
   }
 
-  bool is_spoiled() const override { return sampling::is_spoiled(Runtime::instance().device); }
-  bool has_run_out() const override { return Runtime::instance().device.heap.page_budget.has_run_out; }
+  bool is_spoiled() const override { return sampling::is_spoiled(runtime_.device); }
+  bool has_run_out() const override { return runtime_.device.heap.page_budget.has_run_out; }
 
  private:
-  static Region& buffer_at(const void* data) { return *Runtime::instance().device.heap.find(address_of(data)); }
+  Region& buffer_at(const void* data) const { return *runtime_.device.heap.find(address_of(data)); }
+
+  // Whether there is nothing that a call of the runtime would have to wait for, or to report.
+  bool is_at_rest() const {
+    return runtime_.fault() == nullptr && runtime_.timeline().is_idle() && !is_any_capture_under_way();
+  }
+
+  Runtime& runtime_ = Runtime::instance();
 };
 
 }  // namespace

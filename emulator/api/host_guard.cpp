@@ -132,6 +132,7 @@ bool note_race(Runtime& runtime, const Region& region, uint64_t address, const m
 }
 
 void open_all_pages() {
+  if (guard_state().pages.empty()) return;
   for (const ProtectedPages& pages : std::exchange(guard_state().pages, {}))
     protect_pages({pages.start, pages.end, kOpenPage});
 }
@@ -199,7 +200,7 @@ void raise_races_at_exit() { nothing_to_do(); }
 
 void arm_guard() {
   Runtime& runtime = Runtime::instance();
-  if (runtime.timeline().is_idle()) return;
+  if (!runtime.device.heap.has_host_spans() || runtime.timeline().is_idle()) return;
   GuardState& state = guard_state();
   for (const Region* const region : runtime.device.heap.host_visible()) add_pages_in_use(runtime, *region, state.pages);
   if (state.pages.empty()) return;
@@ -229,6 +230,7 @@ HostGuard::Armed::~Armed() {
 }
 
 void HostGuard::raise_races(Device& device) {
+  if (guard_state().races.empty()) return;
   for (const EarlyTouch& touch : std::exchange(guard_state().races, {})) {
     const tasks::HostRace race{.place = touch.allocation->describe(static_cast<int64_t>(touch.earlier.offset)),
                                .earlier = {touch.task, touch.earlier.tick, touch.earlier.kind.writes},

@@ -100,6 +100,7 @@ void note_host_writes(Region& region, Reads reads) {
 }
 
 void note_host_writes(const Heap& heap, const Program& kernel) {
+  if (!heap.has_host_spans()) return;
   const std::vector<Region*> regions = heap.host_visible();
   if (regions.empty()) return;
   const Reads reads = has_narrow_loads(kernel) ? Reads::AnyWidth : Reads::WholeWords;
@@ -110,6 +111,7 @@ void note_host_writes(const Heap& heap, const Program& kernel) {
 }
 
 void hand_to_host(Device& device, bool is_result) {
+  if (!device.heap.has_host_spans()) return;
   for (Region* region : device.heap.host_visible()) {
     const bool was_with_device = std::exchange(region->attached.get<HostWatch>().is_with_device, false);
     if (!was_with_device || region->undefined_bytes == 0) continue;

@@ -87,11 +87,20 @@ void apply_attribute(const Architecture& architecture, KernelCall& call, const c
   }
 }
 
+LaunchShape shape_of(const KernelCall& call) {
+  return {.program = call.kernel->program(),
+          .grid = to_dim3(call.grid),
+          .block = to_dim3(call.block),
+          .dynamic_shared_bytes = call.shared_bytes};
+}
+
 Launch launch_of(Runtime& runtime, const KernelCall& call) {
   const std::optional<Dim3> cluster = cluster_of(call);
   return {.device = runtime.device,
           .program = call.kernel->program(),
           .counts = call.kernel->counts,
+          .parameters = call.kernel->parameters,
+          .nowhere = call.kernel->nowhere,
           .grid = to_dim3(call.grid),
           .block = to_dim3(call.block),
           .dynamic_shared_bytes = call.shared_bytes,
@@ -100,7 +109,7 @@ Launch launch_of(Runtime& runtime, const KernelCall& call) {
 }
 
 void require_acceptable(Runtime& runtime, const KernelCall& call) {
-  const Launch launch = launch_of(runtime, call);
+  const LaunchShape launch = shape_of(call);
   const LaunchLimits limits(runtime.device.architecture, *call.kernel);
   std::optional<Refused> refusal = limits.find_refusal(launch);
   if (!refusal && call.is_cooperative) refusal = limits.find_cooperative_refusal(launch);
@@ -161,7 +170,7 @@ void run_kernel(Runtime& runtime, const KernelCall& call) {
   note_host_writes(runtime.device.heap, launch.program);
   runtime.launched.insert(&kernel);
 
-  const uint64_t resident_blocks = LaunchLimits(runtime.device.architecture, kernel).resident_blocks(launch);
+  const uint64_t resident_blocks = LaunchLimits(runtime.device.architecture, kernel).resident_blocks(shape_of(call));
   const auto run = [&] {
     if (call.is_cooperative) launch.grid_workspace = grid_workspace(runtime);
     launch.started_blocks = 0;

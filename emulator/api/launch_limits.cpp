@@ -34,7 +34,7 @@ std::string spell_size(const Dim3& size) {
   return fmt::format("({}, {}, {})", size.x, size.y, size.z);
 }
 
-Refused refuse_launch(const Launch& launch, cudaError_t error, const char* symptom, const std::string& why) {
+Refused refuse_launch(const LaunchShape& launch, cudaError_t error, const char* symptom, const std::string& why) {
   const Program& program = launch.program;
   const std::string message = fmt::format("CUDA refuses the launch {}<<<{}, {}>>>: {}.", program.name,
                                           spell_size(launch.grid), spell_size(launch.block), why);
@@ -71,7 +71,7 @@ uint64_t LaunchLimits::blocks_that_fit(uint64_t threads, uint64_t dynamic_shared
   return std::min({by_count, by_warps, by_shared_memory});
 }
 
-uint64_t LaunchLimits::resident_blocks(const Launch& launch) const {
+uint64_t LaunchLimits::resident_blocks(const LaunchShape& launch) const {
   const uint64_t capacity = architecture_.shared_bytes_per_multiprocessor;
   return architecture_.multiprocessors * blocks_that_fit(launch.block.count(), launch.dynamic_shared_bytes, capacity);
 }
@@ -97,7 +97,7 @@ std::optional<uint64_t> LaunchLimits::available_dynamic_shared_bytes(uint64_t th
   return bytes;
 }
 
-std::optional<Refused> LaunchLimits::find_refusal(const Launch& launch) const {
+std::optional<Refused> LaunchLimits::find_refusal(const LaunchShape& launch) const {
   const Dim3& grid = launch.grid;
   const Dim3& block = launch.block;
   if (std::min({grid.x, grid.y, grid.z, block.x, block.y, block.z}) == 0) {
@@ -128,7 +128,7 @@ std::optional<Refused> LaunchLimits::find_refusal(const Launch& launch) const {
   return std::nullopt;
 }
 
-std::optional<Refused> LaunchLimits::find_cooperative_refusal(const Launch& launch) const {
+std::optional<Refused> LaunchLimits::find_cooperative_refusal(const LaunchShape& launch) const {
   const uint64_t resident = resident_blocks(launch);
   if (launch.grid.count() <= resident) return std::nullopt;
   return refuse_launch(launch, cudaErrorCooperativeLaunchTooLarge, "cooperative",

@@ -61,6 +61,9 @@ struct LoadedKernel {
   std::string name;
   std::unique_ptr<Program> linked = {};
   BlockPool pool = {};
+  // Each launch uses these again: see Launch.
+  Region parameters = {};
+  Region nowhere = {};
   FlowCounts counts = {};
   KernelAttributes attributes = {};
 

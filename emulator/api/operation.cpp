@@ -124,7 +124,7 @@ class Performer {
     return value;
   }
 
-  tasks::RunningTask start(tasks::Request request) const {
+  tasks::RunningTask start(tasks::Request&& request) const {
     request.site = position_.site;
     return {runtime_.device, std::move(request), position_.placement, position_.progress, position_.may_start_early};
   }

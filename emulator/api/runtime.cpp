@@ -67,7 +67,6 @@ void Runtime::begin(const Settings& settings) {
   last_ = cudaSuccess;
   ++case_number_;
   has_labels_ = false;
-  forget_faults(device);
   forget_tasks();
   HostGuard::forget_races();
   restart_streams();
@@ -78,24 +77,22 @@ void Runtime::begin(const Settings& settings) {
 void Runtime::label(const void* data, uint64_t bytes, int element_bytes, const std::string& name, Role role) {
   Region& region = *device.heap.find(address_of(data));
   const uint64_t skipped = address_of(data) - region.address;
-  // What lies outside the buffer can no longer be reached, so it no longer counts as undefined.
-  region.mark(0, skipped, kDefined);
-  region.mark(skipped + bytes, region.size - skipped - bytes, kDefined);
-  if (!region.shadow.empty())
-    region.shadow.erase(region.shadow.begin(), region.shadow.begin() + static_cast<int64_t>(skipped));
-  region.address += skipped;
-  region.data += skipped;
-  region.size = bytes;
+  if (bytes != region.size) region.narrow(skipped, bytes);
+  label(region, element_bytes, name, role);
+  forget_tasks();  // the launcher may use the buffer in any stream
+}
+
+void Runtime::label(Region& region, int element_bytes, const std::string& name, Role role) {
   region.element_bytes = element_bytes;
   region.name = name;
   region.role = role;
   has_labels_ = true;
   is_under_harness_ = true;
-  forget_tasks();  // the launcher may use the buffer in any stream
 }
 
 void Runtime::forget_tasks() {
   const std::lock_guard lock(mutex);
+  if (timeline_.is_idle()) return;
   const HostGuard::Lifted lifted;
   timeline_.note_host_wait(timeline_.everything());
 }
@@ -195,9 +192,8 @@ cudaError_t Runtime::peek_at_last_error() {
 
 cudaError_t Runtime::take_last_error() {
   const std::lock_guard lock(mutex);
-  const cudaError_t error = peek_at_last_error();
-  last_ = cudaSuccess;
-  return error;
+  const cudaError_t last = std::exchange(last_, cudaSuccess);
+  return sticky_ != cudaSuccess ? sticky_ : last;
 }
 
 void Runtime::note_checked() const {

@@ -46,6 +46,9 @@ class Runtime final : public Control {
   void set_predecessor(const Work& work) override;
   bool has_early_launch() const override { return device.architecture.has_early_launch(); }
 
+  // Only names the region, and gives it its role.
+  void label(Region& region, int element_bytes, const std::string& name, Role role);
+
   // Runs the body of an API function, which returns its error or throws. A fault in a kernel is sticky.
   template <class Body>
   cudaError_t call(Body body) {

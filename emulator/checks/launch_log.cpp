@@ -18,17 +18,17 @@ bool closes_loop(const Instruction& instruction) {
 
 void LaunchLog::add(const Launch& launch) {
   const Settings& settings = launch.device.settings;
-  LaunchRecord record{.kernel = launch.program.name,
-                      .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
-                      .block = {launch.block.x, launch.block.y, launch.block.z},
-                      .shared_bytes = launch.dynamic_shared_bytes,
-                      .blocks = launch.grid.count()};
+  LaunchRecord& record = settings.launches->emplace_back();
+  record.kernel = launch.program.name;
+  record.grid = {launch.grid.x, launch.grid.y, launch.grid.z};
+  record.block = {launch.block.x, launch.block.y, launch.block.z};
+  record.shared_bytes = launch.dynamic_shared_bytes;
+  record.blocks = launch.grid.count();
   if (settings.counts_loops) {
     for (const Instruction& instruction : launch.program.code) {
       if (closes_loop(instruction)) record.loops.push_back({.pc = instruction.pc});
     }
   }
-  settings.launches->push_back(std::move(record));
 }
 
 void LaunchLog::clear_turns(Warp& warp) { warp.attached.get<TurnsOfWarp>().turns.clear(); }

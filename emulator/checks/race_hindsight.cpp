@@ -67,6 +67,11 @@ struct Hindsight {
 
   std::map<ReadSite, std::array<std::vector<KnownRacingRead>, kLanes>> racing_reads;  // each lane's in their order
   std::set<const Instruction*> racing_instructions;
+
+  bool is_empty() const {
+    return late_writes.empty() && late_writers.empty() && writes_to_come.empty() && racing_reads.empty() &&
+           racing_instructions.empty();
+  }
 };
 
 // Attached to a warp: how often each lane has run each reading instruction.
@@ -154,7 +159,7 @@ void spoil_racing_lanes(const Hindsight& hindsight, const CurrentRead& read) {
 void start_run_with_hindsight(Device& device) {
   if (!device.settings.inquiry) return;
   Hindsight& hindsight = device.attached.get<Hindsight>();
-  if (stage_of(device) != Trial::Stage::Later) {
+  if (stage_of(device) != Trial::Stage::Later && !hindsight.is_empty()) {
     std::map<Scene, WritesByOffset> of_run_before = std::move(hindsight.late_writes);
     hindsight = {};
     if (stage_of(device) == Trial::Stage::Hindsight) hindsight.writes_to_come = std::move(of_run_before);

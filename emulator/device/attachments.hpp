@@ -5,7 +5,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 namespace warpcheck::emulator {
 
@@ -19,43 +18,58 @@ class Attachments {
   // Null if there is none.
   template <class State>
   const State* find() const {
-    return static_cast<const State*>(find(&type_key<State>));
+    return state_or_null<State>();
   }
 
   // Makes one on first use.
   template <class State>
   State& get() {
-    void* const known = find(&type_key<State>);
-    return known != nullptr ? *static_cast<State*>(known) : add<State>();
+    State* const known = state_or_null<State>();
+    return known != nullptr ? *known : add<State>();
   }
 
-  void clear() { entries_.clear(); }
+  void clear() { first_.reset(); }
 
  private:
   // Only its address is used.
   template <class State>
   static inline char type_key = 0;
 
+  // A list, since most owners hold one value or none, and many of them last for only one case.
   struct Entry {
+    explicit Entry(const char* type) : key(type) {}
+    virtual ~Entry() = default;
+
     const char* key;
-    std::shared_ptr<void> state;
+    std::unique_ptr<Entry> next;
   };
 
-  void* find(const char* key) const {
-    for (const Entry& entry : entries_) {
-      if (entry.key == key) return entry.state.get();
+  template <class State>
+  struct EntryOf final : Entry {
+    EntryOf() : Entry(&type_key<State>) {}
+
+    State state{};
+  };
+
+  template <class State>
+  State* state_or_null() const {
+    for (Entry* entry = first_.get(); entry != nullptr; entry = entry->next.get()) {
+      if (entry->key == &type_key<State>) return &static_cast<EntryOf<State>*>(entry)->state;
     }
     return nullptr;
   }
 
   template <class State>
   [[gnu::noinline]] State& add() {
-    const std::shared_ptr<State> state = std::make_shared<State>();
-    entries_.push_back({&type_key<State>, state});
-    return *state;
+    auto entry = std::make_unique<EntryOf<State>>();
+    State& state = entry->state;
+    std::unique_ptr<Entry>* end = &first_;
+    while (*end != nullptr) end = &(*end)->next;
+    *end = std::move(entry);
+    return state;
   }
 
-  std::vector<Entry> entries_;
+  std::unique_ptr<Entry> first_;
 };
 
 }  // namespace warpcheck::emulator

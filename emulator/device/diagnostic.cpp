@@ -111,7 +111,10 @@ void raise_fault(Device& device, Fault fault) {
   if (!goes_on_from(device, fault)) throw Stopped{std::move(fault)};
 }
 
-void forget_faults(Device& device) { device.attached.get<HeardFaults>() = {}; }
+void forget_faults(Device& device) {
+  HeardFaults& heard = device.attached.get<HeardFaults>();
+  if (!heard.is_suppressed.empty() || !heard.gone_on_from.empty()) heard = {};
+}
 
 void stop_over_ration() { throw Stopped{{FaultKind::OverRation, "it took more than its ration of work"}}; }
 

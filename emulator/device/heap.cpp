@@ -146,7 +146,7 @@ Region* Heap::register_host_bytes(uint8_t* data, uint64_t bytes) {
 
 void Heap::release(Region& region) {
   const HostSpan* const span = find_span(region.address);
-  quarantine_.push_back(span != nullptr ? span->index : (region.address - kGlobalWindow) >> kAllocationShift);
+  quarantine_.push_back(span != nullptr ? span->index : index_of(region.address));
   allocated_bytes_ -= region.held_bytes;
   if (region.pages == nullptr) dense_bytes_ -= region.held_bytes;
   if (span != nullptr) {
@@ -162,6 +162,53 @@ void Heap::release(Region& region) {
   region.data = nullptr;
   region.size = 0;
   region.undefined_bytes = 0;
+}
+
+std::optional<size_t> Heap::take_index_of_recycled() {
+  if (quarantine_of_recycled_.size() <= kQuarantineLength) return take_index();
+  const size_t index = quarantine_of_recycled_.front();
+  quarantine_of_recycled_.pop_front();
+  return index;
+}
+
+Region* Heap::allocate_recycled(uint64_t bytes) {
+  const bool fits = dense_bytes_ + bytes <= kMaxDenseBytesInAll && allocated_bytes_ + bytes <= kCapacity;
+  if (recycled_.empty() || bytes > kMaxSpareBytes || !fits) return allocate(bytes);
+  const std::optional<size_t> index = take_index_of_recycled();
+  if (!index) return nullptr;
+  spare_markers_.push_back(std::exchange(regions_[*index], std::move(recycled_.front())));
+  recycled_.pop_front();
+
+  Region& region = *regions_[*index];
+  region.address = home_of(*index);
+  region.serial = next_serial_++;
+  region.held_bytes = bytes;
+  region.undefined_origin = {};
+  region.races.forget_deferred_reads();
+  region.reset(bytes);
+  allocated_bytes_ += bytes;
+  dense_bytes_ += bytes;
+  return &region;
+}
+
+void Heap::recycle(Region& region) {
+  const bool is_small = region.pages == nullptr && region.storage.capacity() <= kMaxSpareBytes;
+  if (!is_small || recycled_.size() == kMaxSpares) return release(region);
+  if (spare_markers_.empty()) spare_markers_.push_back(std::make_unique<Region>());
+  Region& marker = *spare_markers_.back();
+  marker.is_freed = true;
+  marker.address = region.address;
+  marker.serial = region.serial;
+  marker.name = region.name;
+  marker.role = region.role;
+  marker.element_bytes = region.element_bytes;
+
+  const size_t index = index_of(region.address);
+  quarantine_of_recycled_.push_back(index);
+  allocated_bytes_ -= region.held_bytes;
+  dense_bytes_ -= region.held_bytes;
+  recycled_.push_back(std::exchange(regions_[index], std::move(spare_markers_.back())));
+  spare_markers_.pop_back();
 }
 
 std::vector<Region*> Heap::live_regions() const {

@@ -28,14 +28,21 @@ class Heap {
   Region* register_host_bytes(uint8_t* data, uint64_t bytes);
   void release(Region& region);
 
+  // The same for a harness's buffers in device memory, which come and go with each case. A Region that is recycled
+  // serves a later case at another address, and one that only tells what it was takes its place in quarantine.
+  Region* allocate_recycled(uint64_t bytes);
+  void recycle(Region& region);
+
   // The region that this address is in or near; null if there is none.
   Region* find(uint64_t address) const {
-    const uint64_t index = (address - kGlobalWindow) >> kAllocationShift;
+    const uint64_t index = index_of(address);
     return index < regions_.size() ? regions_[index].get() : find_host_visible(address);
   }
   MemoryKind kind_of(const Region& region) const;
   // The live regions that lie in or near this range of the host's addresses.
   std::vector<Region*> host_visible(uint64_t start = 0, uint64_t end = kGlobalWindow) const;
+  // Without any, host_visible() gives nothing.
+  bool has_host_spans() const { return !host_spans_.empty(); }
   std::vector<Region*> live_regions() const;
   uint64_t allocated_bytes() const { return allocated_bytes_; }
   uint64_t next_serial() const { return next_serial_; }
@@ -59,7 +66,9 @@ class Heap {
     RaceHistory races;
   };
 
+  static uint64_t index_of(uint64_t address) { return (address - kGlobalWindow) >> kAllocationShift; }
   std::optional<size_t> take_index();
+  std::optional<size_t> take_index_of_recycled();
   void lend_spare_buffers(Region& region);
   void take_buffers(Region& region);
   void release_host_visible(Region& region, const HostSpan& span);
@@ -72,6 +81,9 @@ class Heap {
   std::deque<size_t> quarantine_;            // freed addresses are reused late, so that a stale pointer is caught
   std::map<uint64_t, HostSpan> host_spans_;  // by their ends
   std::vector<Buffers> spare_;
+  std::deque<size_t> quarantine_of_recycled_;
+  std::deque<std::unique_ptr<Region>> recycled_;
+  std::vector<std::unique_ptr<Region>> spare_markers_;  // for the places of those that will be recycled
   uint64_t allocated_bytes_ = 0;
   uint64_t next_serial_ = 0;
   uint64_t dense_bytes_ = 0;  // of those, the ones that are not paged

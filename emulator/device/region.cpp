@@ -74,6 +74,16 @@ void Region::reset(uint64_t bytes) {
   attached.clear();
 }
 
+void Region::narrow(uint64_t offset, uint64_t bytes) {
+  // The rest can no longer be reached, so it no longer counts as undefined.
+  mark(0, offset, kDefined);
+  mark(offset + bytes, size - offset - bytes, kDefined);
+  if (!shadow.empty()) shadow.erase(shadow.begin(), shadow.begin() + static_cast<int64_t>(offset));
+  address += offset;
+  data += offset;
+  size = bytes;
+}
+
 void Region::mark(uint64_t offset, uint64_t bytes, Shadow state) {
   if (bytes == 0 || (undefined_bytes == 0 && state == kDefined)) return;
   if (pages != nullptr) return pages->mark(address + offset, address + offset + bytes, state);

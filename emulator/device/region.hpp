@@ -105,6 +105,8 @@ struct Region {
 
   // Makes it `bytes` long and never written.
   void reset(uint64_t bytes);
+  // Leaves it only these of its bytes.
+  void narrow(uint64_t offset, uint64_t bytes);
   // Sets the shadow of these bytes.
   void mark(uint64_t offset, uint64_t bytes, Shadow state);
   // Makes defined what the access's lanes touch.

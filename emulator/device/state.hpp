@@ -37,7 +37,11 @@ struct Device {
 struct Permutation {
   uint64_t count = 1, step = 1, start = 0;
 
-  uint64_t operator[](uint64_t turn) const { return static_cast<uint64_t>((__uint128_t{turn} * step + start) % count); }
+  uint64_t operator[](uint64_t turn) const {
+    // Dividing 128 bits is a call.
+    if ((turn | step | start) <= UINT32_MAX) return (turn * step + start) % count;
+    return static_cast<uint64_t>((__uint128_t{turn} * step + start) % count);
+  }
 };
 
 // How many threads have started a program, and have gone each way at each of its branches and exits.
@@ -56,13 +60,13 @@ struct Launch {
   Device& device;
   const Program& program;
   FlowCounts& counts;
+  Region& parameters;
+  Region& nowhere;  // takes the accesses that are out of bounds, if the launch goes on from them
   Dim3 grid, block;
   uint64_t dynamic_shared_bytes = 0;
   Dim3 cluster = {};  // in blocks; it divides the grid
   bool has_explicit_cluster = false;
-  uint64_t grid_workspace = 0;  // of a cooperative launch
-  Region parameters = {};
-  Region nowhere = {};              // takes the accesses that are out of bounds, if the launch goes on from them
+  uint64_t grid_workspace = 0;      // of a cooperative launch
   WriteJournal* journal = nullptr;  // keeps what the launch overwrites, so that it can be run again
   bool checks_shared_races = true;  // not where a compiler such as Triton lays out shared memory
 
@@ -189,7 +193,8 @@ struct Block {
   std::array<uint8_t, kMaxWarpsPerBlock> warp_order{};  // in which they take turns
   std::vector<Region> shared;
   std::array<Barrier, kBarriersPerBlock> barriers;
-  Attachments attached;  // a Block is used again too
+  uint32_t barriers_in_use = 0;  // no thread has arrived at any later one
+  Attachments attached;          // a Block is used again too
 };
 
 inline Dim3 coordinates(uint64_t index, const Dim3& extent) {

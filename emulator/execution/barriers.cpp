@@ -65,6 +65,7 @@ void release(Launch& launch, Block& block, uint32_t number) {
 void arrive(Warp& warp, const Instruction& instruction, Mask lanes) {
   Block& block = *warp.block;
   const uint32_t number = number_of(warp, instruction, lanes);
+  block.barriers_in_use = std::max(block.barriers_in_use, number + 1);
   Barrier& barrier = block.barriers[number];
   const uint32_t expected = warp.lanes<uint32_t>(barrier_input(instruction, 1))[first_lane(lanes)];
   if (barrier.arrived == 0) {
@@ -92,7 +93,7 @@ void exit_lanes(Warp& warp, Mask lanes) {
   Block& block = *warp.block;
   warp.alive &= ~lanes;
   block.alive -= std::popcount(lanes);
-  for (uint32_t number = 0; number < kBarriersPerBlock; ++number) {
+  for (uint32_t number = 0; number < block.barriers_in_use; ++number) {
     if (is_complete(block, block.barriers[number])) release(*warp.launch, block, number);
   }
   if (block.alive == 0) notify(BlockEnded{*warp.launch, block});

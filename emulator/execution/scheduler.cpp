@@ -1,7 +1,6 @@
 #include "emulator/execution/scheduler.hpp"
 
 #include <algorithm>
-#include <list>
 
 #include "emulator/checks/observers.hpp"
 #include "emulator/device/diagnostic.hpp"
@@ -61,11 +60,13 @@ void reset_shared_memory(const Launch& launch, Block& block) {
     region.address = variable_address(i) + variables[i].offset;
   }
   for (size_t i = 0; i < variables.size(); ++i) {
-    block.shared[i].reset(i == kDynamicShared ? launch.dynamic_shared_bytes : variables[i].bytes);
+    const uint64_t bytes = i == kDynamicShared ? launch.dynamic_shared_bytes : variables[i].bytes;
+    if (bytes != 0 || block.shared[i].size != 0) block.shared[i].reset(bytes);
   }
   block.shared_count = static_cast<uint32_t>(block.shared.size());
   // Cooperative groups counts on the system to clear its reserved bytes.
   Region& reserved = block.shared[kReservedShared];
+  if (reserved.size == 0) return;
   std::ranges::fill(reserved.storage, 0);
   reserved.mark(0, reserved.size, kDefined);
 }
@@ -77,7 +78,8 @@ void start_block(Launch& launch, Block& block, const Dim3& position) {
   block.turn = static_cast<uint32_t>(launch.started_blocks);
   ++launch.started_blocks;
   block.alive = static_cast<uint32_t>(launch.block.count());
-  block.barriers = {};
+  std::fill_n(block.barriers.begin(), block.barriers_in_use, Barrier{});
+  block.barriers_in_use = 0;
   reset_shared_memory(launch, block);
   block.warp_count = (block.alive + kLanes - 1) / kLanes;
   block.warps.reserve(kMaxWarpsPerBlock);  // warps must never move: an Origin may point at their frames
@@ -109,6 +111,8 @@ class GridRunner {
   GridRunner(Launch& launch, BlockPool& pool, GridQueue& queue)
       : launch_(launch), pool_(pool), watch_(launch), queue_(queue), executed_before_(launch.device.executed) {
     if (pool.blocks.size() > kMaxPooledBlocks) pool.blocks.resize(kMaxPooledBlocks);
+    if (pool.clusters.size() > kMaxPooledBlocks) pool.clusters.resize(kMaxPooledBlocks);
+    pool.idle_clusters.clear();
   }
 
   void run(uint64_t max_resident_blocks) {
@@ -134,7 +138,10 @@ class GridRunner {
 
  private:
   Cluster& add_cluster() {
-    Cluster& cluster = clusters_.emplace_back();
+    if (used_clusters_ == pool_.clusters.size()) pool_.clusters.push_back(std::make_unique<Cluster>());
+    Cluster& cluster = *pool_.clusters[used_clusters_];
+    ++used_clusters_;
+    cluster.blocks.clear();
     for (uint32_t rank = 0; rank < launch_.cluster.count(); ++rank) {
       if (used_blocks_ == pool_.blocks.size()) pool_.blocks.push_back(std::make_unique<Block>());
       Block& block = *pool_.blocks[used_blocks_];
@@ -147,9 +154,9 @@ class GridRunner {
   }
 
   Cluster& take_idle_cluster() {
-    if (idle_.empty()) return add_cluster();
-    Cluster& cluster = *idle_.back();
-    idle_.pop_back();
+    if (pool_.idle_clusters.empty()) return add_cluster();
+    Cluster& cluster = *pool_.idle_clusters.back();
+    pool_.idle_clusters.pop_back();
     return cluster;
   }
 
@@ -162,7 +169,7 @@ class GridRunner {
   void give_turn(Cluster& cluster) {
     run_cluster(launch_, cluster, watch_);
     if (cluster.alive != 0) return watch_.at_end_of_turn();
-    idle_.push_back(&cluster);
+    pool_.idle_clusters.push_back(&cluster);
     launch_.fruitless_time_outs = 0;
     check_ration();
     watch_.at_end_of_block();
@@ -190,8 +197,7 @@ class GridRunner {
   GridQueue& queue_;
   uint64_t executed_before_;
   size_t used_blocks_ = 0;  // of the pool's
-  std::list<Cluster> clusters_;
-  std::vector<Cluster*> idle_;
+  size_t used_clusters_ = 0;
   std::vector<Cluster*> waiting_;
 };
 
@@ -200,8 +206,8 @@ class GridRunner {
 void run_grid(Launch& launch, BlockPool& pool, uint64_t max_resident_blocks) {
   launch.lane_order = draw_order(kLanes, launch.device.settings.schedule, 0);
   notify(LaunchStarted{launch});
-  run_sampled(launch, launch.clusters(),
-              [&](GridQueue& queue) { GridRunner(launch, pool, queue).run(max_resident_blocks); });
+  const auto run = [&](GridQueue& queue) { GridRunner(launch, pool, queue).run(max_resident_blocks); };
+  run_sampled(launch, launch.clusters(), std::cref(run));
 }
 
 }  // namespace warpcheck::emulator

@@ -12,6 +12,9 @@ namespace warpcheck::emulator {
 // A program's idle blocks, whose registers already hold its constants.
 struct BlockPool {
   std::vector<std::unique_ptr<Block>> blocks;
+  // These only spare a launch its allocations.
+  std::vector<std::unique_ptr<Cluster>> clusters;
+  std::vector<Cluster*> idle_clusters;
 };
 
 // Throws Stopped at the first fault.

@@ -24,8 +24,9 @@ std::string describe_range(const NamedRange& size) {
 // The named sizes. Without any, the largest input is taken as rows along its last axis.
 void count_shape(const Kernel& kernel, const Case& test_case, const std::optional<Sizes>& sizes, ShapeCounts& counts) {
   const bool is_first = counts.names.empty();
-  Shape values;
-  if (sizes && !kernel.contract.signature->names().empty()) {
+  thread_local Shape values;  // keeps its room from case to case
+  values.clear();
+  if (sizes) {
     if (is_first && sizes->leading) counts.names = {"..."};
     if (sizes->leading) values.push_back(element_count(*sizes->leading));
     for (const std::string& name : kernel.contract.signature->names()) {
@@ -38,20 +39,21 @@ void count_shape(const Kernel& kernel, const Case& test_case, const std::optiona
         std::ranges::find_if(test_case.inputs, [&](const Slot& input) { return input && input->size() == elements; });
     if (largest == test_case.inputs.end()) return;
     if (is_first) counts.names = {"rows", "last axis"};
-    Shape rows = (*largest)->shape;
-    const int64_t length = rows.empty() ? 1 : rows.back();
-    if (!rows.empty()) rows.pop_back();
-    values = {element_count(rows), length};
+    const Shape& shape = (*largest)->shape;
+    const int64_t length = shape.empty() ? 1 : shape.back();
+    const Shape rows(shape.begin(), shape.empty() ? shape.end() : shape.end() - 1);
+    values.push_back(element_count(rows));
+    values.push_back(length);
   }
-  counts.add(std::move(values));
+  counts.add(values);
 }
 
 }  // namespace
 
-void ShapeCounts::add(Shape sizes) {
+void ShapeCounts::add(Shape& sizes) {
   for (int64_t& size : sizes)
     size = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(size, 0))));
-  if (sizes.size() == names.size()) ++cases[std::move(sizes)];
+  if (sizes.size() == names.size()) ++cases[sizes];
 }
 
 ShapeCounts& ShapeCounts::operator+=(const ShapeCounts& other) {
@@ -62,10 +64,11 @@ ShapeCounts& ShapeCounts::operator+=(const ShapeCounts& other) {
 }
 
 void Observations::add(const Kernel& kernel, const Case& test_case, const Outcome& outcome) {
-  add_suppressed(outcome.suppressed);
+  if (!outcome.suppressed.empty()) add_suppressed(outcome.suppressed);
   for (const Finding& finding : outcome.harmless) add_harmless(finding);
   if (!has_run(outcome)) return;
-  const std::optional<Sizes> of_case = kernel.sizes_of(test_case);
+  const bool has_names = kernel.contract.signature && !kernel.contract.signature->names().empty();
+  const std::optional<Sizes> of_case = has_names ? kernel.sizes_of(test_case) : std::nullopt;
   count_shape(kernel, test_case, of_case, shapes);
   if (outcome.verdict != Verdict::Pass) return;
   if (std::ranges::any_of(test_case.inputs, &Slot::has_value)) {

@@ -34,7 +34,8 @@ struct ShapeCounts {
   std::vector<std::string> names = {};
   std::map<Shape, int64_t> cases = {};
 
-  void add(Shape sizes);
+  // Rounds them.
+  void add(Shape& sizes);
   ShapeCounts& operator+=(const ShapeCounts& other);
 
   void fields(auto& visit) { visit(names, cases); }

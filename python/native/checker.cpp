@@ -22,11 +22,12 @@ class LaunchTrials {
  public:
   explicit LaunchTrials(emulator::RepeatableLaunch& launch) : launch_(launch) {}
 
-  TrialRun run(const emulator::Trial& trial, std::optional<uint64_t> ration) {
+  Execution run(const emulator::Trial& trial, std::optional<uint64_t> ration, emulator::Observations& seen) {
     emulator::RepeatableLaunch::Run run = launch_.run(trial, ration);
-    TrialRun result{.execution = {.outcome = run.fault ? outcome_of(*run.fault) : Outcome{}}, .seen = run.seen};
+    seen = run.seen;
+    Execution result{.outcome = run.fault ? outcome_of(*run.fault) : Outcome{}};
     const bool is_last_run = trial.stage == emulator::Trial::Stage::First && run.seen.doubts.empty();
-    if (!run.fault && !is_last_run) result.execution.outputs = outputs();
+    if (!run.fault && !is_last_run) result.outputs = outputs();
     return result;
   }
 

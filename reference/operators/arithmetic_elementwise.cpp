@@ -6,6 +6,7 @@
 #include "reference/functions.hpp"
 #include "reference/operators/elementwise.hpp"
 #include "reference/operators/families.hpp"
+#include "reference/operators/inlined.hpp"
 #include "reference/operators/input_values.hpp"
 
 namespace warpcheck {
@@ -143,12 +144,13 @@ Operator bit_shift_operator() {
 
 void add_arithmetic(std::vector<Operator>& list) {
   constexpr const char* kRoundsOrWraps = "correctly rounded; integers wrap";
-  list.push_back(sign_bit_operator("Neg", kSignedIntegers | kFloats, neg_element,
+  list.push_back(sign_bit_operator("Neg", kSignedIntegers | kFloats, inlined<neg_element, 1>(),
                                    "Flips the sign of a zero. The least integer wraps."));
-  list.push_back(sign_bit_operator("Abs", kNumbers, abs_element, "-0 gives +0. The least integer wraps."));
-  list.push_back(binary("Add", kNumbers, add_element, kRoundsOrWraps, "As IEEE 754."));
-  list.push_back(binary("Sub", kNumbers, sub_element, kRoundsOrWraps, "As IEEE 754."));
-  list.push_back(multiplying(binary("Mul", kNumbers, mul_element, kRoundsOrWraps, "As IEEE 754.")));
+  list.push_back(
+      sign_bit_operator("Abs", kNumbers, inlined<abs_element, 1>(), "-0 gives +0. The least integer wraps."));
+  list.push_back(binary("Add", kNumbers, inlined<add_element, 2>(), kRoundsOrWraps, "As IEEE 754."));
+  list.push_back(binary("Sub", kNumbers, inlined<sub_element, 2>(), kRoundsOrWraps, "As IEEE 754."));
+  list.push_back(multiplying(binary("Mul", kNumbers, inlined<mul_element, 2>(), kRoundsOrWraps, "As IEEE 754.")));
   list.push_back(div_operator());
   list.push_back(mod_operator());
   list.push_back(unary("Sqrt", kFloats, sqrt_element, "correctly rounded", "-0 gives -0."));

@@ -5,6 +5,7 @@
 
 #include "reference/operators/elementwise.hpp"
 #include "reference/operators/families.hpp"
+#include "reference/operators/inlined.hpp"
 
 namespace warpcheck {
 namespace {
@@ -202,8 +203,8 @@ void add_choices(std::vector<Operator>& list) {
   list.push_back(min_or_max_operator("Max", "max", maximum_element));
   list.push_back(clip_operator());
   list.push_back(sign_operator());
-  list.push_back(
-      unary("Relu", kSignedIntegers | kFloats, relu_element, "exact", "NaN gives NaN. A zero may have either sign."));
+  list.push_back(unary("Relu", kSignedIntegers | kFloats, inlined<relu_element, 1>(), "exact",
+                       "NaN gives NaN. A zero may have either sign."));
   list.push_back(comparison_operator("Equal", kNumbers | kBool, equal_element));
   list.push_back(comparison_operator("Less", kNumbers, less_element));
   list.push_back(comparison_operator("Greater", kNumbers, greater_element));

@@ -1,6 +1,7 @@
 #include "reference/operators/elementwise.hpp"
 
 #include <algorithm>
+#include <forward_list>
 #include <utility>
 
 #include "reference/parallel.hpp"
@@ -14,8 +15,8 @@ std::optional<Shapes> infer_broadcast(const Case& test_case) {
     if (input && input->shape != *shape) shape = broadcast(*shape, input->shape);
     if (!shape) return std::nullopt;
   }
-  Shapes shapes;
-  shapes.push_back(std::move(*shape));
+  Shapes shapes(1);
+  shapes.front() = std::move(*shape);
   return shapes;
 }
 
@@ -29,7 +30,7 @@ Shapes draw_broadcast(ShapeSource& source) {
 
 // With no elements in it yet.
 Operands operands_with_attributes(const Case& test_case, const std::vector<AttributeSpec>& attributes) {
-  Operands operands{.test_case = test_case};
+  Operands operands{.test_case = test_case, .first_type = test_case.input(0).dtype};
   size_t numbers = 0;
   for (const AttributeSpec& spec : attributes) {
     if (!test_case.has(spec.name)) continue;
@@ -70,24 +71,34 @@ Source source_of(const Tensor& input, size_t operand) {
       .tensor = &input, .operand = operand, .step = has_several ? 1 : 0, .is_float32 = input.dtype == DType::Float32};
 }
 
+bool is_all_float32_of_one_shape(const Case& test_case, const Expected& expected) {
+  const Tensor& output = expected.value;
+  const auto is_like_output = [&](const Slot& input) {
+    return input && input->dtype == DType::Float32 && input->shape == output.shape;
+  };
+  return output.dtype == DType::Float32 && output.unknown.empty() &&
+         std::ranges::all_of(test_case.inputs, is_like_output);
+}
+
 void evaluate_broadcast(const Case& test_case, const std::vector<AttributeSpec>& attributes, ElementFunction function,
                         Expected& expected) {
   const Shape& shape = expected.value.shape;
-  std::vector<Tensor> expanded(test_case.inputs.size());
-  std::vector<const Tensor*> inputs(test_case.inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
+  if (function.of_all_float32 != nullptr && is_all_float32_of_one_shape(test_case, expected))
+    return function.of_all_float32(test_case, expected);
+  std::forward_list<Tensor> expanded;
+  std::array<const Tensor*, kMaxOperands> inputs{};
+  for (size_t i = 0; i < test_case.inputs.size(); ++i) {
     if (!test_case.has_input(i)) continue;
-    inputs[i] = &test_case.input(i);
-    if (inputs[i]->shape == shape || inputs[i]->size() == 1) continue;
-    expanded[i] = broadcast_to(*inputs[i], shape);
-    inputs[i] = &expanded[i];
+    const Tensor& input = test_case.input(i);
+    const bool fits = input.shape == shape || input.size() == 1;
+    inputs.at(i) = fits ? &input : &expanded.emplace_front(broadcast_to(input, shape));
   }
-  evaluate_elements(test_case, inputs, attributes, function, expected);
+  evaluate_elements(test_case, std::span(inputs).first(test_case.inputs.size()), attributes, function, expected);
 }
 
 }  // namespace
 
-void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& inputs,
+void evaluate_elements(const Case& test_case, std::span<const Tensor* const> inputs,
                        const std::vector<AttributeSpec>& attributes, ElementFunction function, Expected& expected) {
   const Operands shared = operands_with_attributes(test_case, attributes);
   const auto compute = [&](int64_t first, int64_t last) {
@@ -103,7 +114,7 @@ void evaluate_elements(const Case& test_case, const std::vector<const Tensor*>& 
     for (int64_t at = first; at < last; ++at) {
       if (!are_all_wanted && !expected.is_wanted(at)) continue;
       for (const Source& source : std::span(sources).first(source_count)) source.read(at, operands);
-      store(function(operands), at, expected);
+      store(function.of_one(operands), at, expected);
     }
   };
   // Only an operator that turns out to need bounds is slow enough for threads, and only then is there room for them.

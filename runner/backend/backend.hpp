@@ -82,7 +82,7 @@ class Backend {
 
   // Starts a run: forgets any earlier fault.
   virtual void begin(const RunSettings& settings) = 0;
-  virtual std::unique_ptr<DeviceBuffer> upload(const BufferSpec& spec) = 0;
+  virtual std::shared_ptr<DeviceBuffer> upload(const BufferSpec& spec) = 0;
   // Calls the launcher and waits for its kernels. A fault on the device outranks the launcher's own outcome.
   virtual Outcome launch(const std::function<Outcome()>& launcher) = 0;
   // One of two streams, which last as long as the backend.
@@ -94,7 +94,7 @@ class Backend {
 
   virtual bool can_launch_together() const { return false; }
   // As upload(), for launch_together(). Throws OutOfDeviceMemory once its room is full.
-  virtual std::unique_ptr<DeviceBuffer> stage(const BufferSpec& spec) { return upload(spec); }
+  virtual std::shared_ptr<DeviceBuffer> stage(const BufferSpec& spec) { return upload(spec); }
   // Calls every launcher, and then waits once. Gives nothing if the device fails, since any of them may be to blame.
   virtual std::vector<Outcome> launch_together(const std::vector<std::function<Outcome()>>& /*launchers*/) {
     return {};

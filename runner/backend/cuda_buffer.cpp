@@ -7,20 +7,21 @@
 
 namespace warpcheck {
 
-// An empty tensor still gets a byte, and so an address of its own.
-CudaBuffer::CudaBuffer(DeviceMemory& memory, const BufferSpec& spec, int64_t margin)
-    : memory_(memory),
-      cuda_(memory.cuda()),
-      spec_(spec),
-      span_bytes_(span_of(spec.tensor) * element_bytes()),
-      allocated_bytes_(std::max<int64_t>(2 * margin + spec.tensor.offset + span_bytes_, 1)) {
-  const CudaRuntime::Status status = memory.allocate(&allocation_, allocated_bytes_);
+CudaBuffer::CudaBuffer(DeviceMemory& memory, const BufferSpec& spec)
+    : memory_(memory), cuda_(memory.cuda()), spec_(spec), span_bytes_(span_of(spec.tensor) * element_bytes()) {}
+
+void CudaBuffer::allocate(int64_t margin) {
+  // An empty tensor still gets a byte, and so an address of its own.
+  allocated_bytes_ = std::max<int64_t>(2 * margin + spec_.tensor.offset + span_bytes_, 1);
+  void* allocation = nullptr;
+  const CudaRuntime::Status status = memory_.allocate(&allocation, allocated_bytes_);
   if (status == CudaRuntime::kOutOfMemory) {
     cuda_.last_error();  // which would otherwise be blamed on the next launcher
-    throw OutOfDeviceMemory(fmt::format("the device has no room for the {} bytes of {}", allocated_bytes_, spec.name));
+    throw OutOfDeviceMemory(fmt::format("the device has no room for the {} bytes of {}", allocated_bytes_, spec_.name));
   }
   require(status);
-  data_ = static_cast<uint8_t*>(allocation_) + margin + spec.tensor.offset;
+  allocation_ = allocation;
+  data_ = static_cast<uint8_t*>(allocation) + margin + spec_.tensor.offset;
 }
 
 void CudaBuffer::require(CudaRuntime::Status status) const {
@@ -65,8 +66,8 @@ std::vector<uint8_t> CudaBuffer::download(int64_t from, int64_t count) const {
 
 Tensor CudaBuffer::read(DType type) const {
   const Tensor& tensor = spec_.tensor;
-  Tensor stored{.dtype = type, .shape = tensor.shape, .offset = tensor.offset, .bytes = download(0, span_bytes_)};
-  Tensor result = is_strided() ? strided_copy(stored, tensor.shape, tensor.strides) : std::move(stored);
+  Tensor result{.dtype = type, .shape = tensor.shape, .offset = tensor.offset, .bytes = download(0, span_bytes_)};
+  if (is_strided()) result = strided_copy(result, tensor.shape, tensor.strides);
   const std::vector<bool> unknown = unknown_places();
   if (unknown.empty()) return result;
   result.unknown.resize(result.size());

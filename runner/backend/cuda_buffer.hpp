@@ -12,7 +12,9 @@ namespace warpcheck {
 class CudaBuffer : public DeviceBuffer {
  public:
   CudaBuffer(const CudaBuffer&) = delete;
-  ~CudaBuffer() override { memory_.release(allocation_, allocated_bytes_); }
+  ~CudaBuffer() override {
+    if (allocation_ != nullptr) memory_.release(allocation_, allocated_bytes_);
+  }
 
   void* data() const override { return data_; }
   int64_t span_bytes() const override { return span_bytes_; }
@@ -23,8 +25,10 @@ class CudaBuffer : public DeviceBuffer {
   std::vector<emulator::ByteRun> runs() const override { return {{.bytes = static_cast<uint64_t>(span_bytes_)}}; }
 
  protected:
+  CudaBuffer(DeviceMemory& memory, const BufferSpec& spec);
+
   // Allocates the tensor's span with this many bytes to spare on each side, and copies nothing yet.
-  CudaBuffer(DeviceMemory& memory, const BufferSpec& spec, int64_t margin);
+  void allocate(int64_t margin);
 
   bool is_strided() const { return !spec_.tensor.strides.empty(); }
   int64_t element_bytes() const { return bytes_of(spec_.tensor.dtype); }
@@ -43,8 +47,8 @@ class CudaBuffer : public DeviceBuffer {
   DeviceMemory& memory_;
   const CudaRuntime& cuda_;
   const BufferSpec spec_;
-  const int64_t span_bytes_;       // from the first element to the end of the last
-  const int64_t allocated_bytes_;  // with the offset and the margins
+  const int64_t span_bytes_;     // from the first element to the end of the last
+  int64_t allocated_bytes_ = 0;  // with the offset and the margins
   void* allocation_ = nullptr;
   uint8_t* data_ = nullptr;
 };

@@ -20,18 +20,11 @@ constexpr const char* kGpuLibrarySymbols[] = {"cublasCreate_v2", "cublasLtCreate
 
 class WatchedBuffer final : public CudaBuffer {
  public:
-  WatchedBuffer(DeviceMemory& memory, const BufferSpec& spec) : CudaBuffer(memory, spec, /*margin=*/0) {
-    // It gets its role only once it is filled, since nothing may write to an input.
-    label(BufferRole::Scratch);
-    allocation_ = data_;  // the emulator now knows it by its narrowed address
-    if (spec.source) {
-      cuda_.buffers()->supply(data_, spec.source);
-    } else if (spec.has_values()) {
-      upload_input();
-    } else if (is_strided()) {
-      poison_gaps();
-    }
-    label(spec.role);
+  WatchedBuffer(DeviceMemory& memory, const BufferSpec& spec) : CudaBuffer(memory, spec) {
+    if (!try_to_add_at_once()) add_through_runtime();
+  }
+  ~WatchedBuffer() override {
+    if (cuda_.buffers()->try_release(allocation_)) allocation_ = nullptr;
   }
 
   void copy_from(const DeviceBuffer& other) const override {
@@ -60,8 +53,38 @@ class WatchedBuffer final : public CudaBuffer {
   }
 
  private:
+  bool try_to_add_at_once() {
+    const Tensor& tensor = spec_.tensor;
+    const bool has_own_bytes = spec_.has_values() && !tensor.bytes.empty();
+    if (spec_.source || is_strided() || has_own_bytes != spec_.has_values()) return false;
+    allocation_ = cuda_.buffers()->try_add({.offset = static_cast<uint64_t>(tensor.offset),
+                                            .bytes = static_cast<uint64_t>(span_bytes_),
+                                            .element_bytes = bytes_of(tensor.dtype),
+                                            .name = spec_.name,
+                                            .role = spec_.role,
+                                            .contents = has_own_bytes ? tensor.bytes.data() : nullptr});
+    data_ = static_cast<uint8_t*>(allocation_);
+    return data_ != nullptr;
+  }
+
+  void add_through_runtime() {
+    allocate(/*margin=*/0);
+    // It gets its role only once it is filled, since nothing may write to an input.
+    label(BufferRole::Scratch);
+    allocation_ = data_;  // the emulator now knows it by its narrowed address
+    if (spec_.source) {
+      cuda_.buffers()->supply(data_, spec_.source);
+    } else if (spec_.has_values()) {
+      upload_input();
+    } else if (is_strided()) {
+      poison_gaps();
+    }
+    label(spec_.role);
+  }
+
   std::vector<bool> unknown_places() const override {
     std::vector<bool> unknown;
+    if (cuda_.buffers()->is_all_defined(data_)) return unknown;
     for (const emulator::ByteRun& run : runs()) {
       if (run.state != emulator::ByteRun::State::Unknown) continue;
       unknown.resize(span_bytes_ / element_bytes());
@@ -114,15 +137,19 @@ class EmulatorBackend final : public Backend {
 
   void begin(const RunSettings& settings) override { control_.begin(settings); }
 
-  std::unique_ptr<DeviceBuffer> upload(const BufferSpec& spec) override {
-    return std::make_unique<WatchedBuffer>(memory_, spec);
+  std::shared_ptr<DeviceBuffer> upload(const BufferSpec& spec) override {
+    return std::make_shared<WatchedBuffer>(memory_, spec);
   }
 
   Outcome launch(const std::function<Outcome()>& launcher) override {
-    const Outcome launchers = launcher();
+    Outcome outcome = launcher();
     const CudaRuntime::Errors errors = cuda_.collect_errors();
-    if (fault() != nullptr) return outcome_of(*fault());
-    return cuda_.outcome_of_launch(errors, launchers);
+    if (fault() != nullptr) {
+      outcome = outcome_of(*fault());
+    } else if (errors.has_any()) {
+      outcome = cuda_.outcome_of_launch(errors, outcome);
+    }
+    return outcome;
   }
 
   DeviceStream& stream(bool is_second) override { return streams_.get(cuda_, is_second); }

@@ -17,7 +17,8 @@ constexpr int64_t kGuardBytes = 16 * kAllocationAlignment;
 
 class GuardedBuffer final : public CudaBuffer {
  public:
-  GuardedBuffer(DeviceMemory& memory, const BufferSpec& spec) : CudaBuffer(memory, spec, kGuardBytes) {
+  GuardedBuffer(DeviceMemory& memory, const BufferSpec& spec) : CudaBuffer(memory, spec) {
+    allocate(kGuardBytes);
     require(memory.fill(allocation_, spec.poison, allocated_bytes_));
     if (spec.has_values()) upload_input();
   }
@@ -71,8 +72,8 @@ class GpuBackend final : public Backend {
     cuda_.control()->begin(unchecked);
   }
 
-  std::unique_ptr<DeviceBuffer> upload(const BufferSpec& spec) override {
-    return std::make_unique<GuardedBuffer>(pool_, spec);
+  std::shared_ptr<DeviceBuffer> upload(const BufferSpec& spec) override {
+    return std::make_shared<GuardedBuffer>(pool_, spec);
   }
 
   Outcome launch(const std::function<Outcome()>& launcher) override {
@@ -86,8 +87,8 @@ class GpuBackend final : public Backend {
 
   bool can_launch_together() const override { return true; }
 
-  std::unique_ptr<DeviceBuffer> stage(const BufferSpec& spec) override {
-    return std::make_unique<GuardedBuffer>(staged_, spec);
+  std::shared_ptr<DeviceBuffer> stage(const BufferSpec& spec) override {
+    return std::make_shared<GuardedBuffer>(staged_, spec);
   }
 
   std::vector<Outcome> launch_together(const std::vector<std::function<Outcome()>>& launchers) override {

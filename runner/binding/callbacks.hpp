@@ -17,6 +17,7 @@ class Callbacks {
   Callbacks(const Kernel& kernel, const std::vector<ClauseCallback>& callbacks, Progress& progress);
 
   bool has_prepare() const { return !prepare_.empty(); }
+  bool has_where() const { return !where_.empty(); }
   bool has_reference() const { return !reference_.empty(); }
   bool has_check() const { return !check_.empty(); }
 

@@ -11,7 +11,6 @@ Invocation::Invocation(const Kernel& kernel, const Case& test_case, const abi::C
     : callback_(callback) {
   message_[0] = '\0';
   tensors_.reserve(callback.parameter_count);
-  strides_.reserve(callback.parameter_count);
   if (!callback.takes_attributes) return;
   attribute_values_ = kernel.op != nullptr ? completed_attributes(*kernel.op, test_case) : test_case.attributes;
   for (const auto& [name, value] : attribute_values_) attributes_.push_back({name.c_str(), value_to_abi(value)});
@@ -30,14 +29,15 @@ DType Invocation::next_type() {
 
 void Invocation::pass(const Shape& shape, DType type, const void* data, const Shape& strides) {
   skip_absent();
+  const std::span own_strides(std::pmr::polymorphic_allocator<int64_t>(&memory_).allocate(shape.size()), shape.size());
   if (strides.empty()) {
-    strides_.push_back(row_major_strides(shape));
+    write_row_major_strides(shape, own_strides);
   } else {
-    strides_.push_back(strides);
+    std::ranges::copy(strides, own_strides.begin());
   }
   tensors_.push_back({.data = const_cast<void*>(data),
                       .dims = shape.data(),
-                      .strides = strides_.back().data(),
+                      .strides = own_strides.data(),
                       .rank = std::ssize(shape),
                       .dtype = type});
 }

@@ -1,6 +1,8 @@
 // Calls one of a binding's functions across the C boundary.
 #pragma once
 
+#include <array>
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -25,14 +27,17 @@ class Invocation {
 
  private:
   static constexpr int64_t kMessageCapacity = 1024;
+  static constexpr size_t kRoomBytes = 1024;
 
   void skip_absent();
 
   const abi::Callback& callback_;
   AttributeMap attribute_values_;
   std::vector<abi::Attribute> attributes_;
-  std::vector<Shape> strides_;
-  std::vector<abi::Tensor> tensors_;
+  // The tensors and their strides go on the heap only once this is full.
+  std::array<std::byte, kRoomBytes> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+  std::pmr::vector<abi::Tensor> tensors_{&memory_};
   char message_[kMessageCapacity];
 };
 

@@ -50,28 +50,33 @@ void CallBuffers::upload_workspaces(const Upload& upload, const KeptWorkspaces& 
   }
 }
 
-void CallBuffers::pass_to(Invocation& invocation, void* stream) const {
-  std::vector<const Tensor*> tensors(buffers_.size());
-  const auto place = [&](const Argument& argument, const Slot& slot) {
-    if (slot) tensors[argument.parameter] = &*slot;
-  };
-  // An InOut is passed as the input that it is.
-  for (size_t i = 0; i < kernel_.outputs.size(); ++i) place(kernel_.outputs[i], case_.outputs[i]);
-  for (size_t i = 0; i < kernel_.inputs.size(); ++i) place(kernel_.inputs[i], case_.inputs[i]);
-  for (size_t i = 0; i < workspaces_.size(); ++i) tensors[kernel_.workspaces[i].parameter] = &workspaces_[i];
+// An InOut is passed as the input that it is.
+const Tensor* CallBuffers::tensor_of(int parameter) const {
+  for (size_t i = 0; i < kernel_.inputs.size(); ++i) {
+    if (kernel_.inputs[i].parameter == parameter && case_.inputs[i]) return &*case_.inputs[i];
+  }
+  for (size_t i = 0; i < kernel_.outputs.size(); ++i) {
+    if (kernel_.outputs[i].parameter == parameter && case_.outputs[i]) return &*case_.outputs[i];
+  }
+  for (size_t i = 0; i < workspaces_.size(); ++i) {
+    if (kernel_.workspaces[i].parameter == parameter) return &workspaces_[i];
+  }
+  return nullptr;
+}
 
-  for (int parameter = 0; parameter < std::ssize(tensors); ++parameter) {
-    const Tensor* const tensor = tensors[parameter];
+void CallBuffers::pass_to(Invocation& invocation, void* stream) const {
+  for (int parameter = 0; parameter < std::ssize(buffers_); ++parameter) {
+    const Tensor* const tensor = tensor_of(parameter);
     if (tensor != nullptr) invocation.pass(tensor->shape, tensor->dtype, buffers_[parameter]->data(), tensor->strides);
     if (parameter == kernel_.stream) invocation.pass_stream(stream);
   }
 }
 
 std::vector<Slot> CallBuffers::read_outputs() const {
-  std::vector<Slot> outputs;
-  for (const Argument& output : kernel_.outputs) {
-    Slot& slot = outputs.emplace_back();
-    if (output.is_present()) slot = buffers_[output.parameter]->read(output.dtype);
+  std::vector<Slot> outputs(kernel_.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Argument& output = kernel_.outputs[i];
+    if (output.is_present()) outputs[i].emplace(buffers_[output.parameter]->read(output.dtype));
   }
   return outputs;
 }

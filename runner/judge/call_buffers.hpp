@@ -47,6 +47,7 @@ class CallBuffers {
  private:
   void upload_tensors(const Upload& upload, const Poison& poison);
   void upload_workspaces(const Upload& upload, const KeptWorkspaces& kept, const Poison& poison);
+  const Tensor* tensor_of(int parameter) const;
   void add_uses(const std::vector<Argument>& arguments, bool writes, std::vector<BufferUse>& uses) const;
 
   const Kernel& kernel_;

@@ -15,13 +15,9 @@
 
 namespace warpcheck {
 
-struct TrialRun {
-  Execution execution;
-  emulator::Observations seen;
-};
-
-// Runs the case once. A ration, in warp instructions, replaces the case's own limits.
-using RunTrial = std::function<TrialRun(const emulator::Trial& trial, std::optional<uint64_t> ration)>;
+// Runs the case once, and sets `seen`. A ration, in warp instructions, replaces the case's own limits.
+using RunTrial = std::function<Execution(const emulator::Trial& trial, std::optional<uint64_t> ration,
+                                         emulator::Observations& seen)>;
 
 using CompareOutputs =
     std::function<std::optional<Difference>(const std::vector<Slot>& outputs, const std::vector<Slot>& others)>;

@@ -95,45 +95,52 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
   for (int64_t call = 0; call < std::ssize(test_case.earlier_calls); ++call) {
     RunOptions by_the_oracle = options;
     by_the_oracle.stated.clear();
-    Outcome outcome = run_call(test_case.earlier_calls[call], by_the_oracle, {}, {}).outcome;
+    std::vector<Slot> unused_outputs;
+    Outcome outcome = run_call(test_case.earlier_calls[call], by_the_oracle, {}, {}, unused_outputs);
     if (outcome.verdict == Verdict::Fail) outcome.failed_earlier_call = call;
     has_cut_call_short_ |= is_abandoned(outcome);
     if (outcome.verdict != Verdict::Pass) return outcome;
   }
+  std::vector<Slot> own_outputs;
+  return run_last_call(test_case, options, feedback, outputs != nullptr ? *outputs : own_outputs);
+}
+
+[[gnu::always_inline]] inline Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options,
+                                                             const emulator::Feedback& feedback,
+                                                             std::vector<Slot>& outputs) {
   int runs = 0;
-  Outcome outcome = run_on_sample(kernel_, test_case, options, [&](const emulator::Sampling& sampling) {
+  const auto run_once = [&](const emulator::Sampling& sampling) {
     ++runs;
-    Execution execution = run_call(test_case, options, feedback, sampling);
-    if (outputs != nullptr) *outputs = execution.outputs;
-    return execution;
-  });
+    return run_call(test_case, options, feedback, sampling, outputs);
+  };
+  Outcome outcome = run_on_sample(kernel_, test_case, options, std::cref(run_once), outputs);
   has_cut_call_short_ |= runs > 1 || was_sampled(outcome) || is_abandoned(outcome);
   ran_sample_first_ = runs > 1;
   return outcome;
 }
 
 Execution Harness::run_whole(const Case& test_case, const RunOptions& options) {
-  Execution execution = run_call(test_case, options, {}, {});
+  Execution execution;
+  execution.outcome = run_call(test_case, options, {}, {}, execution.outputs);
   launcher_.set_workspaces({});
   if (other_launcher_) other_launcher_->set_workspaces({});
   return execution;
 }
 
 Outcome Harness::judge_results(const Case& test_case, const RunOptions& options, const std::vector<Slot>& outputs) {
-  const LaunchOptions launch{.schedule = test_case.schedule,
-                             .suppressions = std::make_shared<SuppressionTally>(options.suppressions, kernel_.name())};
+  const LaunchOptions launch{.schedule = test_case.schedule, .suppressions = start_tally(options)};
   const Execution execution{.outcome = {}, .outputs = outputs};
   std::optional<Execution> other;
   if (other_launcher_) other = run_other_launcher(test_case, launch);
   return judge_outputs({test_case, options, launch, execution, other ? &*other : nullptr}, outputs);
 }
 
-Execution Harness::run_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
-                            const emulator::Sampling& sampling) {
+Outcome Harness::run_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
+                          const emulator::Sampling& sampling, std::vector<Slot>& outputs) {
   LaunchOptions launch{.schedule = test_case.schedule,
                        .is_rationed = options.is_rationed,
                        .feedback = feedback,
-                       .suppressions = std::make_shared<SuppressionTally>(options.suppressions, kernel_.name()),
+                       .suppressions = start_tally(options),
                        .sampling = sampling};
   Execution execution = launcher_.run(test_case, launch);
   launch.feedback = {};  // a fuzzer learns only from the first run
@@ -152,7 +159,13 @@ Execution Harness::run_call(const Case& test_case, const RunOptions& options, co
 
   launcher_.set_workspaces(std::move(execution.workspaces));
   if (other) other_launcher_->set_workspaces(std::move(other->workspaces));
-  return {.outcome = std::move(outcome), .outputs = std::move(execution.outputs)};
+  outputs = std::move(execution.outputs);
+  return outcome;
+}
+
+std::shared_ptr<SuppressionTally> Harness::start_tally(const RunOptions& options) const {
+  if (options.suppressions.empty()) return no_suppressions_;
+  return std::make_shared<SuppressionTally>(options.suppressions, kernel_.name());
 }
 
 Execution Harness::run_other_launcher(const Case& test_case, const LaunchOptions& launch) {
@@ -169,15 +182,19 @@ std::vector<std::vector<Accepted>> Harness::accepted(const Case& test_case, cons
   return values_.accepted(test_case, options, other.outcome.verdict == Verdict::Pass ? &other.outputs : nullptr);
 }
 
-Outcome Harness::conclude(const Attempt& attempt) {
-  Outcome outcome = attempt.execution.outcome;
-  if (outcome.verdict != Verdict::Pass) {
+[[gnu::always_inline]] inline Outcome Harness::conclude(const Attempt& attempt) {
+  if (attempt.execution.outcome.verdict != Verdict::Pass) {
+    Outcome outcome = attempt.execution.outcome;
     if (attempt.other != nullptr) say_how_other_ended(kernel_, attempt.other->outcome, outcome);
     return outcome;
   }
   if (attempt.other != nullptr && attempt.other->outcome.verdict != Verdict::Pass)
     return blamed_on_other_launcher(attempt.other->outcome);
-  outcome = judge(attempt);
+  return judge_and_explain(attempt);
+}
+
+[[gnu::always_inline]] inline Outcome Harness::judge_and_explain(const Attempt& attempt) {
+  Outcome outcome = judge(attempt);
   if (outcome.verdict == Verdict::Fail && attempt.options.explains) {
     explain(attempt, outcome.finding);
     for (Finding& mismatch : outcome.other_mismatches) explain(attempt, mismatch);

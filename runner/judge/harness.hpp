@@ -27,6 +27,11 @@ class Harness final : public InputRules {
     return callbacks_.watch_reference(test_case);
   }
 
+  // Whether any of those three may call a function of the binding's.
+  bool makes_cases_with_users_code() const {
+    return callbacks_.has_prepare() || callbacks_.has_where() || !kernel_.contract.padded.empty();
+  }
+
   // Makes the case's earlier calls first, and stops at one that does not pass. `outputs` receives the last call's.
   Outcome run(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback = {},
               std::vector<Slot>* outputs = nullptr);
@@ -64,11 +69,16 @@ class Harness final : public InputRules {
     const std::vector<Slot>* other_outputs() const { return other != nullptr ? &other->outputs : nullptr; }
   };
 
-  // Its outcome is the judged one.
-  Execution run_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
-                     const emulator::Sampling& sampling);
+  // Moving an Outcome costs a hundredth of a small case. So each function that a pass goes through returns either one
+  // variable or one call's result, which the compiler builds in place.
+  Outcome run_last_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
+                        std::vector<Slot>& outputs);
+  Outcome run_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
+                   const emulator::Sampling& sampling, std::vector<Slot>& outputs);
+  std::shared_ptr<SuppressionTally> start_tally(const RunOptions& options) const;
   Execution run_other_launcher(const Case& test_case, const LaunchOptions& launch);
   Outcome conclude(const Attempt& attempt);
+  Outcome judge_and_explain(const Attempt& attempt);
   void check_promises(const Attempt& attempt, Outcome& outcome);
   void check_capture(const Attempt& attempt, Outcome& outcome);
   Outcome judge(const Attempt& attempt);
@@ -87,6 +97,9 @@ class Harness final : public InputRules {
   std::optional<Launcher> other_launcher_;  // that of .matches()
   ValueJudge values_;
   LargeJudge large_;
+  // With nothing to count, it can serve every case.
+  const std::shared_ptr<SuppressionTally> no_suppressions_ =
+      std::make_shared<SuppressionTally>(std::vector<Suppression>{}, kernel_.name());
   bool has_cut_call_short_ = false;
   bool ran_sample_first_ = false;
 };

@@ -52,31 +52,41 @@ void Launcher::add_own_hooks(RunSettings& settings) const {
   };
 }
 
-RunSettings Launcher::settings_for(const Case& test_case, const LaunchOptions& options) const {
-  const int64_t work = kernel_.work(test_case);
+RunSettings Launcher::new_settings() const {
   RunSettings settings;
   settings.checks = true;
+  settings.launches = std::make_shared<std::vector<emulator::LaunchRecord>>();
+  settings.inquiry = std::make_shared<emulator::Inquiry>();
+  add_own_hooks(settings);
+  return settings;
+}
+
+RunSettings Launcher::settings_for(const Case& test_case, const LaunchOptions& options) const {
+  RunSettings settings = new_settings();
+  fit_to_case(settings, test_case, options);
+  return settings;
+}
+
+// Sets all that differs from case to case.
+void Launcher::fit_to_case(RunSettings& settings, const Case& test_case, const LaunchOptions& options) const {
+  const int64_t work = kernel_.work(test_case);
   settings.schedule = options.schedule;
   settings.hang_budget = kHangBudget + kHangBudgetPerElement * work;
   const bool is_rationed = options.is_rationed && work > kSmallWork;
   settings.ration = is_rationed ? kRation : kHangBudgetsInAll * settings.hang_budget;
   settings.feedback = options.feedback;
   settings.sampling = options.sampling;
-  settings.launches = std::make_shared<std::vector<emulator::LaunchRecord>>();
-  add_own_hooks(settings);
-  settings.inquiry = std::make_shared<emulator::Inquiry>();
+  settings.is_suppressed = nullptr;
   if (options.suppressions != nullptr && !options.suppressions->empty()) {
     // A refused call has done nothing, so the case cannot go on from it.
     settings.is_suppressed = [tally = options.suppressions](const emulator::Fault& fault) {
       return !fault.kernel.empty() && tally->suppresses(outcome_of(fault).finding);
     };
   }
-  return settings;
 }
 
 CallBuffers Launcher::upload(const Case& test_case, const LaunchOptions& options, uint8_t poison) {
-  const Upload by_backend = [this](const BufferSpec& spec) { return backend_.upload(spec); };
-  return {options.upload ? options.upload : by_backend,
+  return {options.upload ? options.upload : upload_by_backend_,
           kernel_,
           test_case,
           kept_,
@@ -99,7 +109,7 @@ Outcome Launcher::invoke(const Case& test_case, const CallBuffers& buffers, cons
   return failure(finding_of(FindingKind::Crash, message, "threw"));
 }
 
-Outcome Launcher::run_on_device(const std::function<Outcome()>& work) {
+[[gnu::always_inline]] inline Outcome Launcher::run_on_device(const std::function<Outcome()>& work) {
   progress_.enter(Phase::Launcher);
   Outcome outcome = backend_.launch(work);
   progress_.enter(Phase::Own);
@@ -107,9 +117,10 @@ Outcome Launcher::run_on_device(const std::function<Outcome()>& work) {
 }
 
 // The later work goes in before the device is waited for, which would order everything.
-Outcome Launcher::run_among_neighbours(const Case& test_case, const CallBuffers& buffers,
-                                       const std::function<Outcome()>& work) {
+[[gnu::always_inline]] inline Outcome Launcher::run_among_neighbours(const Case& test_case, const CallBuffers& buffers,
+                                                                     const std::function<Outcome()>& work) {
   const DeviceStream* const stream = stream_for(test_case);
+  if (stream == nullptr && !backend_.needs_predecessor()) return run_on_device(work);
   return run_on_device([&] {
     if (stream != nullptr) backend_.pretend_work(*stream, "the caller's earlier work", buffers.uses_before());
     if (backend_.needs_predecessor()) backend_.pretend_predecessor(kPredecessorName, buffers.uses_by_predecessor());
@@ -119,10 +130,11 @@ Outcome Launcher::run_among_neighbours(const Case& test_case, const CallBuffers&
   });
 }
 
-Outcome Launcher::launch(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
-                         uint8_t poison) {
+[[gnu::always_inline]] inline Outcome Launcher::launch(const Case& test_case, const LaunchOptions& options,
+                                                       const CallBuffers& buffers, uint8_t poison) {
   if (options.captured_on != nullptr) return capture_and_replay(test_case, options, buffers, poison);
-  return run_among_neighbours(test_case, buffers, [&] { return invoke(test_case, buffers, stream_for(test_case)); });
+  const auto call = [&] { return invoke(test_case, buffers, stream_for(test_case)); };
+  return run_among_neighbours(test_case, buffers, std::cref(call));
 }
 
 Outcome Launcher::capture_and_replay(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
@@ -174,7 +186,7 @@ void Launcher::collect(const CallBuffers& buffers, const LaunchOptions& options,
   if (execution.outcome.verdict == Verdict::Pass) inspect(buffers, options, execution);
   if (execution.outcome.verdict != Verdict::Pass) return;
   execution.outputs = buffers.read_outputs();
-  execution.workspaces = buffers.read_kept_workspaces(kept_);
+  if (!kernel_.workspaces.empty()) execution.workspaces = buffers.read_kept_workspaces(kept_);
 }
 
 void Launcher::run_ahead(std::vector<Case> cases) {
@@ -242,19 +254,23 @@ Execution Launcher::run_with_poisons(const Case& test_case, const LaunchOptions&
   return first;
 }
 
-Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
-  return judge_by_consequence(kernel_, [&](const emulator::Trial& trial, std::optional<uint64_t> ration) {
-    RunSettings settings = settings_for(test_case, options);
-    settings.inquiry->trial = trial;
+[[gnu::always_inline]] inline Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
+  const auto run_trial = [&](const emulator::Trial& trial, std::optional<uint64_t> ration,
+                             emulator::Observations& seen) {
+    RunSettings& settings = trial_settings_;
+    fit_to_case(settings, test_case, options);
+    settings.launches->clear();
+    *settings.inquiry = {.trial = trial};
     if (trial.stage != emulator::Trial::Stage::First) settings.feedback = {};
     if (ration) {
       settings.ration = *ration;
       settings.hang_budget = *ration;
     }
-    TrialRun run{.execution = run_once(test_case, options, settings, kFirstPoison), .seen = {}};
-    run.seen = settings.inquiry->seen;
-    return run;
-  });
+    Execution execution = run_once(test_case, options, settings, kFirstPoison);
+    seen = std::move(settings.inquiry->seen);
+    return execution;
+  };
+  return judge_by_consequence(kernel_, std::cref(run_trial));
 }
 
 bool Launcher::looks_unwritten(const Tensor& output, int64_t element) const {

@@ -42,7 +42,9 @@ class Launcher {
   Outcome call(const Case& test_case, RunSettings settings, const LaunchOptions& options = {});
   RunSettings settings_for(const Case& test_case, const LaunchOptions& options) const;
   // Every run starts from these, so that a call can be run again.
-  void set_workspaces(KeptWorkspaces kept) { kept_ = std::move(kept); }
+  void set_workspaces(KeptWorkspaces&& kept) {
+    if (!kernel_.workspaces.empty()) kept_ = std::move(kept);
+  }
 
   // Whether the element holds what an output starts with.
   bool looks_unwritten(const Tensor& output, int64_t element) const;
@@ -61,6 +63,8 @@ class Launcher {
     Execution execution;
   };
 
+  RunSettings new_settings() const;
+  void fit_to_case(RunSettings& settings, const Case& test_case, const LaunchOptions& options) const;
   void add_own_hooks(RunSettings& settings) const;
   CallBuffers upload(const Case& test_case, const LaunchOptions& options, uint8_t poison);
   DeviceStream* stream_for(const Case& test_case);
@@ -82,6 +86,8 @@ class Launcher {
   const abi::Callback function_;
   const bool may_be_unwound_;
   Progress& progress_;
+  const Upload upload_by_backend_ = [&backend = backend_](const BufferSpec& spec) { return backend.upload(spec); };
+  RunSettings trial_settings_ = new_settings();  // each trial uses them again
   KeptWorkspaces kept_;
   std::vector<RunAhead> ahead_;
   bool can_unwind_ = false;  // the function is on the stack, and may be unwound

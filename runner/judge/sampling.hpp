@@ -4,17 +4,20 @@
 #include <functional>
 
 #include "core/case.hpp"
+#include "core/finding.hpp"
 #include "emulator/control.hpp"
-#include "runner/judge/execution.hpp"
+#include "reference/kernel.hpp"
 #include "runner/run_options.hpp"
 
 namespace warpcheck {
 
 // Runs and judges a case.
-using SampledRun = std::function<Execution(const emulator::Sampling& sampling)>;
+using SampledRun = std::function<Outcome(const emulator::Sampling& sampling)>;
 
-// Only a search samples, so a finding is always confirmed on all of its blocks.
-Outcome run_on_sample(const Kernel& kernel, const Case& test_case, const RunOptions& options, const SampledRun& run);
+// Only a search samples, so a finding is always confirmed on all of its blocks. `run` leaves its results in
+// `outputs`.
+Outcome run_on_sample(const Kernel& kernel, const Case& test_case, const RunOptions& options, const SampledRun& run,
+                      const std::vector<Slot>& outputs);
 
 // Adds the launches' blocks and instructions to the outcome.
 void count_blocks(const std::vector<emulator::LaunchRecord>& launches, Outcome& outcome);

@@ -45,8 +45,8 @@ void ValueJudge::judge(const Case& test_case, const RunOptions& options, const s
   }
   if (!is_partial && others == nullptr && can_judge_in_slices(test_case, options))
     return judge_in_slices(test_case, options, outputs, outcome);
-  const std::vector<Expected> oracle =
-      expect_with_kernels_ties(kernel_, outputs, [&] { return expect(test_case, outputs); });
+  const auto ask_oracle = [&] { return expect(test_case, outputs); };
+  const std::vector<Expected> oracle = expect_with_kernels_ties(kernel_, outputs, std::cref(ask_oracle));
   std::vector<Expected> matched;
   if (others != nullptr) matched = expected_from_other(kernel_, test_case, *others, oracle);
   const std::vector<Expected>& expected = others != nullptr ? matched : oracle;

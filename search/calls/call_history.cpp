@@ -6,7 +6,7 @@
 namespace warpcheck {
 namespace {
 
-constexpr size_t kCallsKept = 4;
+constexpr int64_t kCallsKept = 4;
 // A history travels with failures from process to process.
 constexpr int64_t kLargestKeptInput = 1 << 20;
 // In the unit of Kernel::work.
@@ -19,22 +19,30 @@ Case after_calls(std::vector<Case> earlier_calls, Case last) {
 
 }  // namespace
 
-void CallHistory::add(Case call) {
+void CallHistory::trade(Case& call) {
   ++count_;
   if (call.largest_input() > kLargestKeptInput) return;
-  if (calls_.size() == kCallsKept) calls_.erase(calls_.begin() + 1);
-  calls_.push_back(std::move(call));
+  if (std::ssize(calls_) < kCallsKept) return calls_.push_back(std::move(call));
+  calls_[oldest_].swap(call);
+  oldest_ = oldest_ + 1 < kCallsKept ? oldest_ + 1 : 1;
+}
+
+std::vector<Case> CallHistory::calls_in_order() const {
+  std::vector<Case> calls = calls_;
+  if (!calls.empty()) std::rotate(calls.begin() + 1, calls.begin() + oldest_, calls.end());
+  return calls;
 }
 
 std::vector<Case> CallHistory::sequences_ending_in(const Kernel& kernel, const Case& last) const {
+  const std::vector<Case> calls = calls_in_order();
   std::vector<Case> sequences;
-  if (!calls_.empty()) sequences.push_back(after_calls(calls_, last));
+  if (!calls.empty()) sequences.push_back(after_calls(calls, last));
   sequences.push_back(after_calls({last}, last));
-  if (count_ <= std::ssize(calls_)) return sequences;
+  if (count_ <= std::ssize(calls)) return sequences;
 
   // A ring of buffers, or a narrow count of calls, goes wrong only after so many. An empty call may not count.
   const Case* cheapest = &last;
-  for (const Case& call : calls_) {
+  for (const Case& call : calls) {
     if (call.largest_input() != 0 && kernel.work(call) < kernel.work(*cheapest)) cheapest = &call;
   }
   const int64_t affordable = kMostWorkInRepeats / std::max<int64_t>(kernel.work(*cheapest), 1);

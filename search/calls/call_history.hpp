@@ -13,16 +13,21 @@ namespace warpcheck {
 class CallHistory {
  public:
   // Only a call that passed, and ran to its end.
-  void add(Case call);
+  void add(Case call) { trade(call); }
+  // The same, but it leaves in `call` what it no longer keeps, so that the memory can be used again.
+  void trade(Case& call);
 
   // Cases that end in `last`, and may fail as it did. The likeliest is first.
   std::vector<Case> sequences_ending_in(const Kernel& kernel, const Case& last) const;
 
-  void fields(auto& visit) { visit(calls_, count_); }
+  void fields(auto& visit) { visit(calls_, oldest_, count_); }
 
  private:
-  std::vector<Case> calls_;
-  int64_t count_ = 0;  // also of those that are not kept
+  std::vector<Case> calls_in_order() const;
+
+  std::vector<Case> calls_;  // the first, and then a ring of the latest
+  int64_t oldest_ = 1;       // its place in that ring
+  int64_t count_ = 0;        // also of those that are not kept
 };
 
 }  // namespace warpcheck

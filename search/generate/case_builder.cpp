@@ -78,17 +78,14 @@ void apply_patches(std::span<const Patch> patches, Case& test_case) {
   }
 }
 
-// Nothing if the contract rejects it.
-std::optional<Case> build_once(const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
-                               std::span<const PtxConstant> constants, Random& random) {
-  std::optional<Case> test_case = lay_out(rules.kernel(), recipe);
-  if (!test_case) return std::nullopt;
+// Returns whether the contract admits it.
+bool build_once(Case& test_case, const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
+                std::span<const PtxConstant> constants, Random& random) {
+  if (!lay_out_in(test_case, rules.kernel(), recipe)) return false;
   const auto plant = [&](Case& filled) {
     if (recipe.has(Recipe::kConstants) && !constants.empty()) plant_constants(constants, random, filled);
   };
-  const bool is_admitted = fill_layout(rules, recipe, plant, random, *test_case, patches);
-  if (!is_admitted) return std::nullopt;
-  return test_case;
+  return fill_layout(rules, recipe, std::cref(plant), random, test_case, patches);
 }
 
 }  // namespace
@@ -114,15 +111,22 @@ bool fit_to_contract(const InputRules& rules, Case& test_case, Replacement repla
   return !rules.value_refusal(test_case);
 }
 
-std::optional<Case> build_case(const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
-                               std::span<const PtxConstant> constants) {
+void build_case_in(std::optional<Case>& test_case, const InputRules& rules, const Recipe& recipe,
+                   std::span<const Patch> patches, std::span<const PtxConstant> constants) {
+  if (!test_case) test_case.emplace();
   for (int attempt = 0; attempt < kCaseAttempts; ++attempt) {
     Random random(recipe.value_seed, attempt);
     const Recipe tried = attempt == 0 ? recipe : retry_recipe(recipe, attempt, random);
-    std::optional<Case> test_case = build_once(rules, tried, patches, constants, random);
-    if (test_case) return test_case;
+    if (build_once(*test_case, rules, tried, patches, constants, random)) return;
   }
-  return std::nullopt;
+  test_case.reset();
+}
+
+std::optional<Case> build_case(const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
+                               std::span<const PtxConstant> constants) {
+  std::optional<Case> test_case;
+  build_case_in(test_case, rules, recipe, patches, constants);
+  return test_case;
 }
 
 }  // namespace warpcheck

@@ -35,8 +35,9 @@ constexpr size_t kSizesOfAProduct = 3;
 // shapes. A slot is a place in that list.
 class Drafter {
  public:
-  Drafter(const Kernel& kernel, const Recipe& recipe, int attempt)
-      : kernel_(kernel), recipe_(recipe), random_(recipe.layout_seed, attempt), draft_(kernel.blank_case()) {
+  Drafter(const Kernel& kernel, const Recipe& recipe, int attempt, Case& draft)
+      : kernel_(kernel), recipe_(recipe), random_(recipe.layout_seed, attempt), draft_(draft) {
+    kernel.make_blank(draft);
     choose_rank(attempt);
     draw_attributes(kernel, rank_, random_, draft_);
     shape_seed_ = random_.next();
@@ -53,10 +54,8 @@ class Drafter {
       return fmt::format("the shapes {} do not fit {} with its attributes", format_shapes(draft_), kernel_.op_name);
     }
     place_in_memory(kernel_, recipe_, draft_);
-    return kernel_.layout_refusal(draft_);
+    return kernel_.fitted_layout_refusal(draft_);
   }
-
-  Case take() { return std::move(draft_); }
 
  private:
   bool is_ordinary() const { return recipe_.has(Recipe::kOrdinary); }
@@ -174,7 +173,7 @@ class Drafter {
   const Kernel& kernel_;
   const Recipe& recipe_;
   Random random_;
-  Case draft_;
+  Case& draft_;
   int64_t rank_ = 0;  // of the first input
   int64_t leading_axes_ = 0;
   uint64_t shape_seed_ = 0;
@@ -207,13 +206,8 @@ bool set_named_shapes(const Kernel& kernel, const Sizes& sizes, Case& draft) {
   auto pattern = kernel.contract.signature->inputs().begin();
   for (Slot& input : draft.inputs) {
     if (!input) continue;
-    std::optional<Shape> shape = pattern->evaluate(sizes);
+    shapes_fit &= pattern->evaluate_into(input->shape, sizes);
     ++pattern;
-    if (shape) {
-      input->shape = std::move(*shape);
-    } else {
-      shapes_fit = false;
-    }
   }
   return shapes_fit && kernel.fit_outputs(draft, sizes);
 }
@@ -233,14 +227,19 @@ void place_in_memory(const Kernel& kernel, const Recipe& recipe, Case& draft) {
   draw_views(kernel, view_seed_of(recipe), draft);
 }
 
-std::optional<Case> lay_out(const Kernel& kernel, const Recipe& recipe, std::string* why) {
+bool lay_out_in(Case& layout, const Kernel& kernel, const Recipe& recipe, std::string* why) {
   for (int attempt = 0; attempt < kLayoutAttempts; ++attempt) {
-    Drafter drafter(kernel, recipe, attempt);
-    const std::optional<std::string> refusal = drafter.complete();
-    if (!refusal) return drafter.take();
+    const std::optional<std::string> refusal = Drafter(kernel, recipe, attempt, layout).complete();
+    if (!refusal) return true;
     if (why != nullptr && attempt < kAttemptsThatKeepShortSizes) *why = *refusal;
   }
-  return std::nullopt;
+  return false;
+}
+
+std::optional<Case> lay_out(const Kernel& kernel, const Recipe& recipe, std::string* why) {
+  Case layout;
+  if (!lay_out_in(layout, kernel, recipe, why)) return std::nullopt;
+  return layout;
 }
 
 }  // namespace warpcheck

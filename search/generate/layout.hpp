@@ -12,6 +12,8 @@ namespace warpcheck {
 
 // A case with no values yet. Nothing if several tries found none; `why` then says what was wrong with one of them.
 std::optional<Case> lay_out(const Kernel& kernel, const Recipe& recipe, std::string* why = nullptr);
+// The same, in the memory of any other case. Returns whether there is one.
+bool lay_out_in(Case& layout, const Kernel& kernel, const Recipe& recipe, std::string* why = nullptr);
 
 // The steps of that. The first two set the draft's shapes, from the signature's sizes or from the operator's draws, and
 // return whether they fit. The third gives it the recipe's offsets, views and schedule.

@@ -135,11 +135,11 @@ TEST(Signature, SolvesForSizesInsideExpressions) {
   const Shape weights{72};
   const Shape output{5, 3, 4, 64};
   const Shape wrong_output{5, 3, 4, 96};
-  const Sizes sizes = signature.match({&rows, &weights, &output}).value();
+  const Sizes sizes = signature.match(std::array{&rows, &weights, &output}).value();
   EXPECT_EQ(sizes.named.at("d"), 4);
   EXPECT_EQ(sizes.named.at("c"), 64);
   EXPECT_EQ(sizes.leading, (Shape{5, 3}));
-  EXPECT_FALSE(signature.match({&rows, &weights, &wrong_output}));
+  EXPECT_FALSE(signature.match(std::array{&rows, &weights, &wrong_output}));
 }
 
 TEST(Signature, MultipliesBeforeItAddsAndGoesFromLeftToRight) {

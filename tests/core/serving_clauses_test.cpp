@@ -83,8 +83,8 @@ TEST(Signature, TakesASizeFromAnotherAxisBeforeItUndoesCdiv) {
   const Shape two{2};
   const Shape seventeen{17};
   const Shape sixteen{16};
-  EXPECT_EQ(signature.match({&two, &seventeen}).value().named.at("n"), 17);
-  EXPECT_FALSE(signature.match({&two, &sixteen}));
+  EXPECT_EQ(signature.match(std::array{&two, &seventeen}).value().named.at("n"), 17);
+  EXPECT_FALSE(signature.match(std::array{&two, &sixteen}));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ class HostBackend final : public Backend {
  public:
   std::string device_name() const override { return "host"; }
   void begin(const RunSettings& settings) override { schedule = settings.schedule; }
-  std::unique_ptr<DeviceBuffer> upload(const BufferSpec& spec) override { return std::make_unique<HostBuffer>(spec); }
+  std::shared_ptr<DeviceBuffer> upload(const BufferSpec& spec) override { return std::make_shared<HostBuffer>(spec); }
   Outcome launch(const std::function<Outcome()>& launcher) override { return launch_together({launcher}).front(); }
   std::vector<Outcome> launch_together(const std::vector<std::function<Outcome()>>& launchers) override {
     ++waits;

@@ -46,7 +46,8 @@ struct CaseSink {
 
   bool has_overflowed() const { return used > room; }
 
-  void append(const char* bytes, size_t count) {
+  // Most counts are constants, which makes the copy one instruction.
+  [[gnu::always_inline]] void append(const char* bytes, size_t count) {
     const size_t offset = used;
     used += count;
     if (!has_overflowed()) std::memcpy(start + offset, bytes, count);

@@ -17,28 +17,38 @@ using Chain = uint32_t;
 // A set of tasks: on each chain, those up to some tick.
 class Clock {
  public:
-  Tick operator[](Chain chain) const { return chain < ticks_.size() ? ticks_[chain] : 0; }
+  Tick operator[](Chain chain) const {
+    if (chain == 0) return first_;
+    return chain <= others_.size() ? others_[chain - 1] : 0;
+  }
 
   void advance(Chain chain, Tick tick) {
-    if (chain >= ticks_.size()) ticks_.resize(chain + 1);
-    ticks_[chain] = std::max(ticks_[chain], tick);
+    if (chain > others_.size()) others_.resize(chain);
+    Tick& own = chain == 0 ? first_ : others_[chain - 1];
+    own = std::max(own, tick);
   }
 
   void join(const Clock& other) {
-    for (Chain chain = other.size(); chain-- > 0;) advance(chain, other[chain]);
+    first_ = std::max(first_, other.first_);
+    if (!other.others_.empty()) join_others(other);
   }
 
   bool includes(const Clock& other) const {
-    for (Chain chain = 0; chain < other.size(); ++chain) {
+    if (first_ < other.first_) return false;
+    for (Chain chain = 1; chain <= other.others_.size(); ++chain) {
       if ((*this)[chain] < other[chain]) return false;
     }
     return true;
   }
 
-  Chain size() const { return static_cast<Chain>(ticks_.size()); }
-
  private:
-  std::vector<Tick> ticks_;
+  [[gnu::noinline]] void join_others(const Clock& other) {
+    for (auto chain = static_cast<Chain>(other.others_.size()); chain > 0; --chain) advance(chain, other[chain]);
+  }
+
+  // Work in one stream has one chain, and its clocks allocate nothing.
+  Tick first_ = 0;
+  std::vector<Tick> others_;
 };
 
 // What comes before the next task of a stream, or before a graph's node.

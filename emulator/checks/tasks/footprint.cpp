@@ -1,8 +1,14 @@
 #include "emulator/checks/tasks/footprint.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpcheck::emulator::tasks {
+namespace {
+
+uint64_t next_multiple(uint64_t offset, uint64_t power_of_two) { return (offset | (power_of_two - 1)) + 1; }
+
+}  // namespace
 
 void Footprint::mark(uint64_t base, const Access& access, uint32_t tag) {
   const uint32_t lead = access.offsets[first_lane(access.mask)];
@@ -43,12 +49,13 @@ void Footprint::mark_each(uint64_t base, const Access& access, uint32_t tag) {
     }
     mark(place, bytes, tag);
     number = place >> kPageShift;
-    Page& page = *find_page(number);
-    cells = 1U << page.shift == bytes ? page.cells.data() : nullptr;
+    Page* const page = find_page(number);
+    cells = page != nullptr && 1U << page->shift == bytes ? page->cells.data() : nullptr;
   }
 }
 
 void Footprint::mark_all(uint32_t tag) {
+  only_stretch_ = {};
   chunks_.clear();
   background_ = tag;
 }
@@ -69,7 +76,27 @@ void Footprint::split_cells(Page& page, uint32_t shift) {
   page.shift = shift;
 }
 
+// Returns whether one stretch still holds all of the marks.
+bool Footprint::add_to_stretch(uint64_t offset, uint64_t bytes, uint32_t tag) {
+  Stretch& stretch = only_stretch_;
+  if (stretch.start == stretch.end) stretch = {.start = offset, .end = offset, .tag = tag};
+  const bool joins_up = tag == stretch.tag && offset <= stretch.end && offset + bytes >= stretch.start;
+  if (!joins_up) return false;
+  stretch.start = std::min(stretch.start, offset);
+  stretch.end = std::max(stretch.end, offset + bytes);
+  return true;
+}
+
 void Footprint::mark_range(uint64_t offset, uint64_t bytes, uint32_t tag) {
+  if (chunks_.empty()) {
+    if (add_to_stretch(offset, bytes, tag)) return;
+    const Stretch earlier = std::exchange(only_stretch_, {});
+    mark_pages(earlier.start, earlier.end - earlier.start, earlier.tag);
+  }
+  mark_pages(offset, bytes, tag);
+}
+
+void Footprint::mark_pages(uint64_t offset, uint64_t bytes, uint32_t tag) {
   while (bytes != 0) {
     Page& page = make_page(offset >> kPageShift);
     const uint64_t start = offset % kPageBytes;
@@ -91,13 +118,18 @@ std::optional<Footprint::Found> Footprint::find(uint64_t start, uint64_t end, ui
   for (uint64_t offset = start; offset < end;) {
     const Page* const page = find_page(offset >> kPageShift);
     uint32_t tag = background_;
-    uint64_t same_bytes = kChunkBytes;  // a chunk lacks only its last pages
+    uint64_t same_until = next_multiple(offset, kChunkBytes);  // a chunk lacks only its last pages
     if (page != nullptr) {
       tag = page->cells.empty() ? page->tag : page->cells[offset % kPageBytes >> page->shift];
-      same_bytes = uint64_t{1} << page->shift;
+      same_until = next_multiple(offset, uint64_t{1} << page->shift);
+    } else if (offset < only_stretch_.start) {
+      same_until = only_stretch_.start;
+    } else if (offset < only_stretch_.end) {
+      tag = only_stretch_.tag;
+      same_until = only_stretch_.end;
     }
     if (tag >= least && tag <= most) return Found{offset, tag};
-    offset = (offset | (same_bytes - 1)) + 1;
+    offset = same_until;
   }
   return std::nullopt;
 }

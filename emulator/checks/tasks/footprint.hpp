@@ -2,6 +2,7 @@
 //
 // Bytes are kept in pages. A page is one cell until a mark splits it, and its cells are then as wide as the marks
 // allow. So a warp's run of 128 bytes costs one store, and a copy costs one for each page.
+// There are no pages at all while the marks have one tag and join up, as those of a small elementwise launch do.
 #pragma once
 
 #include <algorithm>
@@ -55,6 +56,12 @@ class Footprint {
     std::vector<uint32_t> cells = {};
   };
 
+  struct Stretch {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint32_t tag = 0;
+  };
+
   // Null if it has never been marked by itself.
   const Page* find_page(uint64_t number) const {
     const uint64_t chunk = number / kPagesPerChunk;
@@ -65,8 +72,11 @@ class Footprint {
   Page& make_page(uint64_t number);
   void mark_each(uint64_t base, const Access& access, uint32_t tag);
   void mark_range(uint64_t offset, uint64_t bytes, uint32_t tag);
+  bool add_to_stretch(uint64_t offset, uint64_t bytes, uint32_t tag);
+  void mark_pages(uint64_t offset, uint64_t bytes, uint32_t tag);
   static void split_cells(Page& page, uint32_t shift);
 
+  Stretch only_stretch_;  // empty once there are pages
   std::vector<std::vector<Page>> chunks_;
   uint32_t background_ = 0;  // the tag of pages that are not there
 };

@@ -45,7 +45,7 @@ bool has_fences(const Task& task) {
 
 }  // namespace
 
-RunningTask::RunningTask(Device& device, Request request, const Placement& placement, Progress& progress,
+RunningTask::RunningTask(Device& device, Request&& request, const Placement& placement, Progress& progress,
                          bool may_start_early)
     : device_(device),
       timeline_(device.attached.get<Timeline>()),

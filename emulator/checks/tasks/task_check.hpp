@@ -22,7 +22,7 @@ namespace tasks {
 class RunningTask {
  public:
   // It comes after `progress`, and moves that on when it ends.
-  RunningTask(Device& device, Request request, const Placement& placement, Progress& progress, bool may_start_early);
+  RunningTask(Device& device, Request&& request, const Placement& placement, Progress& progress, bool may_start_early);
   RunningTask(const RunningTask&) = delete;
   ~RunningTask();
 

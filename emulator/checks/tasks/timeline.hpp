@@ -1,7 +1,7 @@
 // The tasks that the host has not yet waited for.
 #pragma once
 
-#include <map>
+#include <vector>
 
 #include "emulator/checks/tasks/task.hpp"
 
@@ -13,8 +13,8 @@ class Timeline {
   // Gives a task its ticks, and a chain whose end is in `after`.
   void enlist(Task& task, const Clock& after);
   // Keeps a task that has run, for the messages of those that race with it.
-  void keep(Task task) { kept_.emplace(task.last, std::move(task)); }
-  // Null if the host has waited for it.
+  void keep(Task&& task);
+  // Null if the host has waited for it. It stays valid until the timeline changes.
   const Task* find(Tick tick) const;
 
   // What the host has waited for. Nothing tells when one of its threads waits for another, so they share this.
@@ -27,7 +27,8 @@ class Timeline {
   Tick now_ = 0;
   Clock chain_ends_;
   Clock host_;
-  std::map<Tick, Task> kept_;  // by their last ticks
+  std::vector<Task> kept_;      // in the order of their ticks
+  std::ptrdiff_t awaited_ = 0;  // how many at its start the host has waited for
 };
 
 }  // namespace warpcheck::emulator::tasks

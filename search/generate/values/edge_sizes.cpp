@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <vector>
+#include <span>
 
 #include "search/generate/values/weighted.hpp"
 
@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kWarpLength = 32;
 // A block's threads, the elements of 8, 4 and 2 bytes that fill 48 KiB of shared memory, and a grid's height.
+// They ascend.
 constexpr int64_t kHardwareLimits[] = {1024, 6144, 12288, 24576, 65536};
 
 // Sizes start from 1 only under a small limit. Otherwise they start from this fraction of it, since the sizes below
@@ -60,11 +61,9 @@ int64_t draw_log_uniform(SizeRange range, Random& random) {
 
 // One that lies strictly inside the range, and most often the largest; `fallback` if there is none.
 int64_t draw_hardware_limit(SizeRange range, int64_t fallback, Random& random) {
-  std::vector<int64_t> inside;
-  for (const int64_t limit : kHardwareLimits) {
-    if (limit > range.least && limit < range.most) inside.push_back(limit);
-  }
-  if (inside.empty()) inside.push_back(fallback);
+  const int64_t* const first = std::ranges::upper_bound(kHardwareLimits, range.least);
+  const int64_t* const end = std::ranges::lower_bound(kHardwareLimits, range.most);
+  const std::span inside = first < end ? std::span(first, end) : std::span<const int64_t>(&fallback, 1);
   return random.one_in(2) ? inside.back() : random.pick(inside);
 }
 
@@ -73,7 +72,7 @@ int64_t draw_edge_size(SizeRange range, Random& random) {
   const int64_t any = draw_log_uniform(range, random);
   const int64_t within_a_warp = random.between(-kWarpLength, kWarpLength);
   const auto aside = random.pick<int64_t>({0, 0, 1, 1, -1, within_a_warp});
-  const LongSize kind = pick_weighted(kLongSizes, random);
+  const LongSize kind = pick_weighted<kLongSizes>(random);
   switch (kind) {
     case LongSize::Prime: return prime_from(any);
     case LongSize::WarpMultiple: return std::max<int64_t>(any / kWarpLength, 1) * kWarpLength + aside;
@@ -93,7 +92,7 @@ int64_t draw_long_size(int64_t limit, Random& random) {
 }
 
 uint8_t draw_short_size(Random& random) {
-  const SizeRange range = pick_weighted(kShortSizes, random);
+  const SizeRange range = pick_weighted<kShortSizes>(random);
   return static_cast<uint8_t>(range.least == range.most ? range.least : random.between(range.least, range.most));
 }
 

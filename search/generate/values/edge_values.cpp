@@ -114,9 +114,7 @@ double threshold_of_exp(const LandmarkTypes& types, Random& random) {
   return std::abs(std::log(result)) / factor;
 }
 
-double integer_limit(const LandmarkTypes& /*types*/, Random& random) {
-  return std::ldexp(1.0, random.pick(kIntegerBits));
-}
+double integer_limit(const LandmarkTypes& /*types*/, Random& random) { return power_of_two(random.pick(kIntegerBits)); }
 
 // Where x * x overflows or underflows.
 double threshold_of_square(const LandmarkTypes& types, Random& random) {
@@ -127,7 +125,7 @@ double threshold_of_square(const LandmarkTypes& types, Random& random) {
 double fairly_large_number(const LandmarkTypes& /*types*/, Random& random) {
   const auto exponent = static_cast<int>(random.between(2, 10));
   const double significand = 1 + random.unit();
-  return std::ldexp(significand, exponent);
+  return significand * power_of_two(exponent);
 }
 
 constexpr Weighted<double (*)(const LandmarkTypes&, Random&)> kFloatLandmarks[] = {
@@ -149,10 +147,11 @@ uint64_t draw_sign(DType type, Random& random) { return random.one_in(2) ? sign_
 uint64_t finite_float_edge(DType type, Random& random) {
   const DType passed = random.one_in(2) ? type : random.pick(kFloatTypes);
   const DType working = random.one_in(2) ? DType::Float32 : passed;
-  const auto draw_landmark = pick_weighted(kFloatLandmarks, random);
+  const auto draw_landmark = pick_weighted<kFloatLandmarks>(random);
   const double magnitude = draw_landmark({.element = type, .passed = passed, .working = working}, random);
   const uint64_t landmark = bits_of(type, std::min(magnitude, info(type).largest));
-  const uint64_t aside = step_float(type, landmark, random.pick(kStepsAside));
+  const int64_t steps = random.pick(kStepsAside);
+  const uint64_t aside = steps == 0 ? landmark : step_float(type, landmark, steps);
   const uint64_t finite = std::isfinite(value_of(type, aside)) ? aside : landmark;
   return finite ^ draw_sign(type, random);
 }
@@ -177,7 +176,7 @@ uint64_t neighbour(DType type, uint64_t bits, int64_t steps) {
 uint64_t finite_edge(DType type, Random& random) {
   if (type == DType::Bool) return random.below(2);
   if (is_float(type)) return finite_float_edge(type, random);
-  const auto draw_edge = pick_weighted(kIntegerEdges, random);
+  const auto draw_edge = pick_weighted<kIntegerEdges>(random);
   return draw_edge(type, random);
 }
 
@@ -186,7 +185,7 @@ uint64_t special_edge(DType type, Random& random) {
   // In a type that has no Inf, this is its one NaN.
   const uint64_t infinity = draw_sign(type, random) | bits_of(type, HUGE_VAL);
   if (!has_infinity(type)) return infinity;
-  const Special special = pick_weighted(kSpecials, random);
+  const Special special = pick_weighted<kSpecials>(random);
   return special == Special::Infinity ? infinity : infinity | draw_nan_fraction(type, random);
 }
 

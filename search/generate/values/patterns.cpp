@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/bulk_values.hpp"
+#include "core/for_each_processor.hpp"
 #include "search/generate/values/edge_values.hpp"
 #include "search/generate/values/weighted.hpp"
 
@@ -19,6 +20,15 @@ constexpr int64_t kOneRowOneIn = 8;
 // A tile has from 4 to 1,024 elements.
 constexpr int64_t kLeastTileExponent = 2;
 constexpr int64_t kGreatestTileExponent = 10;
+
+// A NaN stays as it is.
+WARPCHECK_FOR_EACH_PROCESSOR void clamp_each(double* values, size_t count, double largest) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    const double raised = values[i] < -largest ? -largest : values[i];
+    values[i] = raised > largest ? largest : raised;
+  }
+}
 
 // The tensor that is being filled, and the steps that patterns share.
 class Filler {
@@ -57,8 +67,10 @@ class Filler {
     std::array<double, kValuesAtOnce> values;
     for (int64_t first = 0; first < count; first += kValuesAtOnce) {
       const int64_t length = std::min(kValuesAtOnce, count - first);
-      for (int64_t i = 0; i < length; ++i) values[i] = within_type(make(first + i));
-      write_values(tensor_, first, 1, std::span(values).first(length));
+      const std::span some = std::span(values).first(length);
+      for (int64_t i = 0; i < length; ++i) some[i] = make(first + i);
+      bring_within_type(some);
+      write_values(tensor_, first, 1, some);
     }
   }
 
@@ -72,6 +84,11 @@ class Filler {
   double within_type(double value) const {
     if (type == DType::Bool) return value > 0 ? 1 : 0;
     return std::clamp(is_signed_ ? value : std::abs(value), -largest_, largest_);
+  }
+
+  void bring_within_type(std::span<double> values) const {
+    if (is_signed_) return clamp_each(values.data(), values.size(), largest_);
+    for (double& value : values) value = within_type(value);
   }
 
   Tensor& tensor_;
@@ -121,11 +138,11 @@ int draw_scale_exponent(DType type, Random& random) {
 void fill_scaled(Filler& filler) {
   constexpr int64_t kPositiveOneIn = 3;
   Random& random = filler.random;
-  const int exponent = draw_scale_exponent(filler.type, random);
+  const double scale = power_of_two(draw_scale_exponent(filler.type, random));
   const bool is_positive = random.one_in(kPositiveOneIn);
   filler.set_all_values([&](int64_t) {
     const double unscaled = is_positive ? 1 + random.unit() : 2 * random.signed_unit();
-    return std::ldexp(unscaled, exponent);
+    return unscaled * scale;
   });
 }
 
@@ -286,7 +303,7 @@ void fill_related(Filler& filler) {
 }
 
 struct PatternRow {
-  Pattern pattern;
+  Pattern choice;
   int64_t weight;  // how often the search uses it, roughly in percent
   void (*fill)(Filler&);
 };
@@ -313,7 +330,7 @@ constexpr PatternRow kPatterns[] = {
 
 constexpr bool has_a_row_for_each_pattern_in_order() {
   for (size_t row = 0; row < std::size(kPatterns); ++row) {
-    if (kPatterns[row].pattern != static_cast<Pattern>(row)) return false;
+    if (kPatterns[row].choice != static_cast<Pattern>(row)) return false;
   }
   return std::size(kPatterns) == static_cast<size_t>(Pattern::Count);
 }
@@ -322,8 +339,8 @@ static_assert(has_a_row_for_each_pattern_in_order());
 }  // namespace
 
 Pattern weighted_pattern(uint64_t ticket) {
-  constexpr uint64_t kTickets = total_weight(kPatterns);
-  return row_with_ticket(kPatterns, static_cast<int64_t>(ticket % kTickets)).pattern;
+  const auto& patterns = kChoiceByTicket<kPatterns>;
+  return patterns[ticket % patterns.size()];
 }
 
 void fill(Tensor& tensor, Pattern pattern, const Tensor* other, Random& random) {

@@ -85,7 +85,7 @@ Pattern draw_other_pattern(OtherInputs others, Pattern leading, Random& random) 
 }
 
 void draw_patterns(Recipe& recipe, Pattern leading, Random& random) {
-  const OtherInputs others = pick_weighted(kOtherInputs, random);
+  const OtherInputs others = pick_weighted<kOtherInputs>(random);
   for (uint8_t& pattern : recipe.patterns) pattern = static_cast<uint8_t>(draw_other_pattern(others, leading, random));
   const size_t leading_input = random.pick(kLeadingInputs);
   recipe.patterns[leading_input] = static_cast<uint8_t>(leading);

@@ -3,6 +3,7 @@
 // A row owns the next `weight` tickets, so the order and the weights of a table are part of what a seed means.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <iterator>
 
@@ -39,6 +40,21 @@ template <class Table>
 auto pick_weighted(const Table& table, Random& random) {
   const int64_t ticket = random.below(total_weight(table));
   return row_with_ticket(table, ticket).choice;
+}
+
+// The choice that each ticket of a constant table stands for.
+template <const auto& Table>
+inline constexpr auto kChoiceByTicket = [] {
+  std::array<decltype(Table[0].choice), total_weight(Table)> choices{};
+  for (int64_t ticket = 0; ticket < std::ssize(choices); ++ticket)
+    choices[ticket] = row_with_ticket(Table, ticket).choice;
+  return choices;
+}();
+
+// The same draw with no search, for a table that every case draws from.
+template <const auto& Table>
+auto pick_weighted(Random& random) {
+  return random.pick(kChoiceByTicket<Table>);
 }
 
 }  // namespace warpcheck
