@@ -30,9 +30,7 @@ class WireWriter {
   }
 
  private:
-  [[gnu::always_inline]] void write_bytes(const void* bytes, size_t count) {
-    sink_.append(static_cast<const char*>(bytes), count);
-  }
+  void write_bytes(const void* bytes, size_t count) { sink_.append(static_cast<const char*>(bytes), count); }
 
   template <class T>
   void write(const T& value) {

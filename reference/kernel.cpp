@@ -95,18 +95,6 @@ bool Kernel::has_clause(std::string_view clause) const {
   return std::ranges::count(binding.clauses, clause_named(clause).name, &ClauseText::name) != 0;
 }
 
-std::optional<size_t> Kernel::overwritten_input(size_t output) const {
-  if (!outputs[output].is_present()) return std::nullopt;
-  const auto input = std::ranges::find(inputs, outputs[output].parameter, &Argument::parameter);
-  if (input == inputs.end()) return std::nullopt;
-  return static_cast<size_t>(input - inputs.begin());
-}
-
-std::optional<size_t> Kernel::overwritten_input(const Case& test_case, size_t output) const {
-  const auto shared = test_case.in_place.find(output);
-  return shared != test_case.in_place.end() ? shared->second : overwritten_input(output);
-}
-
 bool Kernel::leaves_order_open(const Case& test_case) const {
   if (op == nullptr || contract.has_reference) return false;
   return contract.numerics.any_tie || (op->is_unordered && op->is_unordered(test_case));

@@ -46,9 +46,18 @@ class Kernel {
   }
 
   // The input that this output overwrites, if it is an InOut.
-  std::optional<size_t> overwritten_input(size_t output) const;
+  std::optional<size_t> overwritten_input(size_t output) const {
+    if (!outputs[output].is_present()) return std::nullopt;
+    for (size_t input = 0; input < inputs.size(); ++input) {
+      if (inputs[input].parameter == outputs[output].parameter) return input;
+    }
+    return std::nullopt;
+  }
   // The same, or the input that shares its buffer in this case.
-  std::optional<size_t> overwritten_input(const Case& test_case, size_t output) const;
+  std::optional<size_t> overwritten_input(const Case& test_case, size_t output) const {
+    const auto shared = test_case.in_place.find(output);
+    return shared != test_case.in_place.end() ? shared->second : overwritten_input(output);
+  }
   // Whether the outputs must be put in the oracle's order, or given its choice among ties, before they are compared.
   bool leaves_order_open(const Case& test_case) const;
   // Does that.

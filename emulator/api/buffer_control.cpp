@@ -6,6 +6,7 @@
 #include "emulator/api/graph_memory.hpp"
 #include "emulator/api/runtime.hpp"
 #include "emulator/checks/sampling.hpp"
+#include "emulator/checks/tasks/trace.hpp"
 
 namespace warpcheck::emulator {
 namespace {
@@ -42,6 +43,8 @@ class LabelledBuffers final : public BufferControl {
     // The launcher may have freed it.
     const bool is_live = region != nullptr && !region->is_freed && region->address == address_of(data);
     if (!is_live || !is_at_rest() || GraphMemory::find(*region) != nullptr) return false;
+    // All of its tasks are over, so that is only room for the next case's.
+    region->attached.keep_only<tasks::Trace>();
     runtime_.device.heap.recycle(*region);
     return true;
   }

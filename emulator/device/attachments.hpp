@@ -30,6 +30,12 @@ class Attachments {
 
   void clear() { first_.reset(); }
 
+  template <class State>
+  void keep_only() {
+    while (first_ != nullptr && first_->key != &type_key<State>) first_ = std::move(first_->next);
+    if (first_ != nullptr) first_->next.reset();
+  }
+
  private:
   // Only its address is used.
   template <class State>

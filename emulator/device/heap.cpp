@@ -164,7 +164,7 @@ void Heap::release(Region& region) {
   region.undefined_bytes = 0;
 }
 
-std::optional<size_t> Heap::take_index_of_recycled() {
+inline std::optional<size_t> Heap::take_index_of_recycled() {
   if (quarantine_of_recycled_.size() <= kQuarantineLength) return take_index();
   const size_t index = quarantine_of_recycled_.front();
   quarantine_of_recycled_.pop_front();
@@ -185,7 +185,7 @@ Region* Heap::allocate_recycled(uint64_t bytes) {
   region.held_bytes = bytes;
   region.undefined_origin = {};
   region.races.forget_deferred_reads();
-  region.reset(bytes);
+  region.refill(bytes);
   allocated_bytes_ += bytes;
   dense_bytes_ += bytes;
   return &region;

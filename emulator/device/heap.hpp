@@ -29,7 +29,8 @@ class Heap {
   void release(Region& region);
 
   // The same for a harness's buffers in device memory, which come and go with each case. A Region that is recycled
-  // serves a later case at another address, and one that only tells what it was takes its place in quarantine.
+  // serves a later case at another address, with what is attached to it. One that only tells what it was takes its
+  // place in quarantine.
   Region* allocate_recycled(uint64_t bytes);
   void recycle(Region& region);
 

@@ -66,12 +66,16 @@ void pass_change_to_whole(Region& region, uint64_t undefined_before) {
 Region& Region::page_at(uint64_t place) const { return pages->page_at(place); }
 
 void Region::reset(uint64_t bytes) {
+  refill(bytes);
+  attached.clear();
+}
+
+void Region::refill(uint64_t bytes) {
   size = bytes;
   undefined_bytes = bytes;
   storage.assign(bytes, kFreshByte);
   shadow.assign(bytes, kNeverWritten);
   data = storage.data();
-  attached.clear();
 }
 
 void Region::narrow(uint64_t offset, uint64_t bytes) {

@@ -105,6 +105,8 @@ struct Region {
 
   // Makes it `bytes` long and never written.
   void reset(uint64_t bytes);
+  // The same, but it keeps what is attached.
+  void refill(uint64_t bytes);
   // Leaves it only these of its bytes.
   void narrow(uint64_t offset, uint64_t bytes);
   // Sets the shadow of these bytes.

@@ -1,5 +1,6 @@
 #include "emulator/execution/schedule.hpp"
 
+#include <bit>
 #include <numeric>
 
 namespace warpcheck::emulator {
@@ -20,6 +21,9 @@ Permutation draw_order(uint64_t count, uint64_t schedule, uint64_t salt) {
   if (schedule == kAscending || count == 1) return {.count = count, .step = 1, .start = 0};
   if (schedule == kDescending) return {.count = count, .step = count - 1, .start = count - 1};
   const uint64_t bits = scramble(schedule, salt);
+  // The same with no division, for a warp's lanes and most blocks' warps.
+  if (std::has_single_bit(count))
+    return {.count = count, .step = (bits >> 40 & (count - 1)) | 1, .start = bits >> 16 & (count - 1)};
   uint64_t step = (bits >> 40) % count;
   while (std::gcd(step, count) != 1) ++step;
   return {.count = count, .step = step, .start = (bits >> 16) % count};

@@ -22,12 +22,11 @@ class LaunchTrials {
  public:
   explicit LaunchTrials(emulator::RepeatableLaunch& launch) : launch_(launch) {}
 
-  Execution run(const emulator::Trial& trial, std::optional<uint64_t> ration, emulator::Observations& seen) {
+  TrialRun run(const emulator::Trial& trial, std::optional<uint64_t> ration) {
     emulator::RepeatableLaunch::Run run = launch_.run(trial, ration);
-    seen = run.seen;
-    Execution result{.outcome = run.fault ? outcome_of(*run.fault) : Outcome{}};
+    TrialRun result{.execution = {.outcome = run.fault ? outcome_of(*run.fault) : Outcome{}}, .seen = run.seen};
     const bool is_last_run = trial.stage == emulator::Trial::Stage::First && run.seen.doubts.empty();
-    if (!run.fault && !is_last_run) result.outputs = outputs();
+    if (!run.fault && !is_last_run) result.execution.outputs = outputs();
     return result;
   }
 

@@ -83,8 +83,10 @@ class Backend {
   // Starts a run: forgets any earlier fault.
   virtual void begin(const RunSettings& settings) = 0;
   virtual std::shared_ptr<DeviceBuffer> upload(const BufferSpec& spec) = 0;
-  // Calls the launcher and waits for its kernels. A fault on the device outranks the launcher's own outcome.
-  virtual Outcome launch(const std::function<Outcome()>& launcher) = 0;
+  // A launcher is called between these two. The second waits for its kernels, and a fault on the device then takes
+  // the place of the launcher's own outcome.
+  virtual void start_launch() {}
+  virtual void finish_launch(Outcome& outcome) = 0;
   // One of two streams, which last as long as the backend.
   virtual DeviceStream& stream(bool /*is_second*/) { throw Unavailable("this device has no streams"); }
   // Whether the device is of no more use, so that only a new process gets another.

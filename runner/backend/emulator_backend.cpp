@@ -141,15 +141,13 @@ class EmulatorBackend final : public Backend {
     return std::make_shared<WatchedBuffer>(memory_, spec);
   }
 
-  Outcome launch(const std::function<Outcome()>& launcher) override {
-    Outcome outcome = launcher();
+  void finish_launch(Outcome& outcome) override {
     const CudaRuntime::Errors errors = cuda_.collect_errors();
     if (fault() != nullptr) {
       outcome = outcome_of(*fault());
     } else if (errors.has_any()) {
       outcome = cuda_.outcome_of_launch(errors, outcome);
     }
-    return outcome;
   }
 
   DeviceStream& stream(bool is_second) override { return streams_.get(cuda_, is_second); }

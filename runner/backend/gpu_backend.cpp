@@ -76,13 +76,14 @@ class GpuBackend final : public Backend {
     return std::make_shared<GuardedBuffer>(pool_, spec);
   }
 
-  Outcome launch(const std::function<Outcome()>& launcher) override {
-    cuda_.synchronize();  // the launcher may use a stream that does not wait for the uploads
-    const Outcome launchers = launcher();
+  // The launcher may use a stream that does not wait for the uploads.
+  void start_launch() override { cuda_.synchronize(); }
+
+  void finish_launch(Outcome& outcome) override {
     const CudaRuntime::Errors errors = cuda_.collect_errors();
     has_run_out_ = errors.refused == CudaRuntime::kOutOfMemory;
     has_sticky_error_ = errors.sticky != CudaRuntime::kSuccess;
-    return cuda_.outcome_of_launch(errors, launchers);
+    outcome = cuda_.outcome_of_launch(errors, outcome);
   }
 
   bool can_launch_together() const override { return true; }

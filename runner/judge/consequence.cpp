@@ -34,15 +34,6 @@ constexpr uint64_t kManyBlindBranches = 1 << 16;
 // A launcher may do more in its first call, so that only its second and third runs compute the same.
 constexpr int kTriesWithHindsight = 2;
 
-struct TrialRun {
-  Execution execution;
-  emulator::Observations seen;
-};
-
-bool leaves_no_doubt(const emulator::Observations& seen) {
-  return seen.doubts.empty() && seen.late_writes == 0 && seen.blind_branches <= kManyBlindBranches;
-}
-
 bool is_given_up(const Outcome& outcome) { return is_abandoned(outcome) || is_undecided(outcome); }
 
 bool fails_as(const Outcome& outcome, FindingKind kind) {
@@ -79,8 +70,8 @@ void add_compared_values(const TrialRun& run, std::vector<Garbage>& garbage) {
 
 class Inquest {
  public:
-  Inquest(const CompareOutputs& compare, const RunTrial& run_trial, TrialRun first)
-      : compare_(compare), run_trial_(run_trial), base_(std::move(first)) {}
+  Inquest(const CompareOutputs& compare, const RunTrial& run, TrialRun first)
+      : compare_(compare), run_(run), base_(std::move(first)) {}
 
   Execution conclude() {
     std::optional<Outcome> harm = find_harm();
@@ -93,12 +84,6 @@ class Inquest {
 
  private:
   const Outcome& base_outcome() const { return base_.execution.outcome; }
-
-  TrialRun run(const Trial& trial, std::optional<uint64_t> ration) const {
-    emulator::Observations seen;
-    Execution execution = run_trial_(trial, ration, seen);
-    return {std::move(execution), std::move(seen)};
-  }
 
   // The outcome that replaces the base run's, if any.
   std::optional<Outcome> find_harm() {
@@ -127,11 +112,11 @@ class Inquest {
     const Trial with_zero{.stage = Trial::Stage::Later,
                           .garbage = Garbage{.bits = 0},
                           .max_blind_branches = kManyBlindBranches / kLongestSlowdown};
-    if (!doubts.empty() && has_run(run(with_zero, std::nullopt).execution.outcome)) {
+    if (!doubts.empty() && has_run(run_(with_zero, std::nullopt).execution.outcome)) {
       const Doubt& latest = doubts.back();  // the loop has kept the run from raising any since
       return failure(finding_about(latest, "The kernel runs on and on, and with 0 in its place it soon ends."));
     }
-    base_ = run({}, std::nullopt);
+    base_ = run_({}, std::nullopt);
     return std::nullopt;
   }
 
@@ -141,7 +126,7 @@ class Inquest {
     const std::vector<Doubt> races = doubts_of_kinds(base_, {Cause::Kind::RacingRead});
     for (int tries = 0; tries < kTriesWithHindsight && base_.seen.late_writes != 0; ++tries) {
       const uint64_t expected_writes = base_.seen.late_writes;
-      base_ = run({.stage = Trial::Stage::Hindsight}, std::nullopt);
+      base_ = run_({.stage = Trial::Stage::Hindsight}, std::nullopt);
       if (base_.seen.late_writes == expected_writes || is_race_or_undefined(base_outcome())) return std::nullopt;
     }
     if (races.empty()) return std::nullopt;
@@ -151,7 +136,7 @@ class Inquest {
   // The outcome of the first race that reaches an output or an address by itself.
   std::optional<Outcome> find_harmful_race() const {
     for (const Doubt& race : doubts_of_kinds(base_, {Cause::Kind::RacingRead})) {
-      const TrialRun alone = run({.stage = Trial::Stage::Later, .only = race.cause}, std::nullopt);
+      const TrialRun alone = run_({.stage = Trial::Stage::Later, .only = race.cause}, std::nullopt);
       if (fails_as(alone.execution.outcome, FindingKind::Race)) return alone.execution.outcome;
     }
     return std::nullopt;
@@ -161,7 +146,7 @@ class Inquest {
   std::optional<Outcome> find_true_source() const {
     if (doubts_of_kinds(base_, {Cause::Kind::RacingRead}).empty()) return std::nullopt;
     if (std::optional<Outcome> harm = find_harmful_race()) return harm;
-    const TrialRun without = run({.stage = Trial::Stage::Later, .ignores_races = true}, std::nullopt);
+    const TrialRun without = run_({.stage = Trial::Stage::Later, .ignores_races = true}, std::nullopt);
     if (is_race_or_undefined(without.execution.outcome)) return without.execution.outcome;
     return std::nullopt;
   }
@@ -203,8 +188,8 @@ class Inquest {
 
   TrialRun rerun(Trial trial) const {
     trial.max_blind_branches = kLongestSlowdown * base_.seen.blind_branches + kManyBlindBranches;
-    if (base_outcome().verdict != Verdict::Pass) return run(trial, std::nullopt);
-    return run(trial, kLongestSlowdown * base_.seen.instructions + kSpareInstructions);
+    if (base_outcome().verdict != Verdict::Pass) return run_(trial, std::nullopt);
+    return run_(trial, kLongestSlowdown * base_.seen.instructions + kSpareInstructions);
   }
 
   // How the run differs from the base, as the end of a sentence.
@@ -245,25 +230,28 @@ class Inquest {
   }
 
   const CompareOutputs& compare_;
-  const RunTrial& run_trial_;
+  const RunTrial& run_;
   TrialRun base_;                              // with the garbage that memory happened to hold
   std::optional<uint64_t> written_addresses_;  // in the first trial with other garbage
 };
 
 }  // namespace
 
-Execution judge_by_consequence(const CompareOutputs& compare, const RunTrial& run) {
-  emulator::Observations seen;
-  Execution execution = run({.max_blind_branches = kManyBlindBranches}, std::nullopt, seen);
-  if (!leaves_no_doubt(seen)) execution = Inquest(compare, run, {std::move(execution), std::move(seen)}).conclude();
-  return execution;
+Trial first_trial() { return {.max_blind_branches = kManyBlindBranches}; }
+
+bool leaves_no_doubt(const emulator::Observations& seen) {
+  return seen.doubts.empty() && seen.late_writes == 0 && seen.blind_branches <= kManyBlindBranches;
 }
 
-Execution judge_by_consequence(const Kernel& kernel, const RunTrial& run) {
-  const auto compare = [&](const std::vector<Slot>& outputs, const std::vector<Slot>& others) {
+Execution judge_by_consequence(const CompareOutputs& compare, const RunTrial& run) {
+  return Inquest(compare, run, run(first_trial(), std::nullopt)).conclude();
+}
+
+Execution judge_by_consequence(const Kernel& kernel, const RunTrial& run, TrialRun first) {
+  const CompareOutputs compare = [&](const std::vector<Slot>& outputs, const std::vector<Slot>& others) {
     return find_difference(kernel, outputs, others);
   };
-  return judge_by_consequence(compare, run);
+  return Inquest(compare, run, std::move(first)).conclude();
 }
 
 }  // namespace warpcheck

@@ -15,16 +15,24 @@
 
 namespace warpcheck {
 
-// Runs the case once, and sets `seen`. A ration, in warp instructions, replaces the case's own limits.
-using RunTrial = std::function<Execution(const emulator::Trial& trial, std::optional<uint64_t> ration,
-                                         emulator::Observations& seen)>;
+struct TrialRun {
+  Execution execution;
+  emulator::Observations seen;
+};
+
+// Runs the case once. A ration, in warp instructions, replaces the case's own limits.
+using RunTrial = std::function<TrialRun(const emulator::Trial& trial, std::optional<uint64_t> ration)>;
 
 using CompareOutputs =
     std::function<std::optional<Difference>(const std::vector<Slot>& outputs, const std::vector<Slot>& others)>;
 
-// A case that raises no doubt is run once. The doubts that change nothing are in Outcome::harmless.
-Execution judge_by_consequence(const Kernel& kernel, const RunTrial& run);
-// The same, for work that no binding describes.
+emulator::Trial first_trial();
+// Whether that trial's result stands as it is, as it does for most cases.
+bool leaves_no_doubt(const emulator::Observations& seen);
+
+// Goes on from the first trial. The doubts that change nothing are in Outcome::harmless.
+Execution judge_by_consequence(const Kernel& kernel, const RunTrial& run, TrialRun first);
+// For work that no binding describes. It runs the first trial too, and no other if that raises no doubt.
 Execution judge_by_consequence(const CompareOutputs& compare, const RunTrial& run);
 
 }  // namespace warpcheck

@@ -105,17 +105,17 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
   return run_last_call(test_case, options, feedback, outputs != nullptr ? *outputs : own_outputs);
 }
 
-[[gnu::always_inline]] inline Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options,
-                                                             const emulator::Feedback& feedback,
-                                                             std::vector<Slot>& outputs) {
-  int runs = 0;
-  const auto run_once = [&](const emulator::Sampling& sampling) {
-    ++runs;
-    return run_call(test_case, options, feedback, sampling, outputs);
-  };
-  Outcome outcome = run_on_sample(kernel_, test_case, options, std::cref(run_once), outputs);
-  has_cut_call_short_ |= runs > 1 || was_sampled(outcome) || is_abandoned(outcome);
-  ran_sample_first_ = runs > 1;
+inline Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options,
+                                      const emulator::Feedback& feedback, std::vector<Slot>& outputs) {
+  const emulator::Sampling sampling = sampling_for(kernel_, test_case, options);
+  Outcome outcome = run_call(test_case, options, feedback, sampling, outputs);
+  const bool runs_again = wants_whole_run(kernel_, test_case, sampling, outcome, outputs);
+  if (runs_again) {
+    Outcome whole = run_call(test_case, options, feedback, {}, outputs);
+    if (has_run(whole) || !has_run(outcome)) outcome = std::move(whole);
+  }
+  has_cut_call_short_ |= runs_again || was_sampled(outcome) || is_abandoned(outcome);
+  ran_sample_first_ = runs_again;
   return outcome;
 }
 
@@ -182,7 +182,7 @@ std::vector<std::vector<Accepted>> Harness::accepted(const Case& test_case, cons
   return values_.accepted(test_case, options, other.outcome.verdict == Verdict::Pass ? &other.outputs : nullptr);
 }
 
-[[gnu::always_inline]] inline Outcome Harness::conclude(const Attempt& attempt) {
+inline Outcome Harness::conclude(const Attempt& attempt) {
   if (attempt.execution.outcome.verdict != Verdict::Pass) {
     Outcome outcome = attempt.execution.outcome;
     if (attempt.other != nullptr) say_how_other_ended(kernel_, attempt.other->outcome, outcome);
@@ -193,7 +193,7 @@ std::vector<std::vector<Accepted>> Harness::accepted(const Case& test_case, cons
   return judge_and_explain(attempt);
 }
 
-[[gnu::always_inline]] inline Outcome Harness::judge_and_explain(const Attempt& attempt) {
+inline Outcome Harness::judge_and_explain(const Attempt& attempt) {
   Outcome outcome = judge(attempt);
   if (outcome.verdict == Verdict::Fail && attempt.options.explains) {
     explain(attempt, outcome.finding);

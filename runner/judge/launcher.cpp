@@ -109,32 +109,32 @@ Outcome Launcher::invoke(const Case& test_case, const CallBuffers& buffers, cons
   return failure(finding_of(FindingKind::Crash, message, "threw"));
 }
 
-[[gnu::always_inline]] inline Outcome Launcher::run_on_device(const std::function<Outcome()>& work) {
+template <class Work>
+Outcome Launcher::run_on_device(const Work& work) {
   progress_.enter(Phase::Launcher);
-  Outcome outcome = backend_.launch(work);
+  backend_.start_launch();
+  Outcome outcome = work();
+  backend_.finish_launch(outcome);
   progress_.enter(Phase::Own);
   return outcome;
 }
 
 // The later work goes in before the device is waited for, which would order everything.
-[[gnu::always_inline]] inline Outcome Launcher::run_among_neighbours(const Case& test_case, const CallBuffers& buffers,
-                                                                     const std::function<Outcome()>& work) {
+inline Outcome Launcher::invoke_among_neighbours(const Case& test_case, const CallBuffers& buffers) {
   const DeviceStream* const stream = stream_for(test_case);
-  if (stream == nullptr && !backend_.needs_predecessor()) return run_on_device(work);
   return run_on_device([&] {
     if (stream != nullptr) backend_.pretend_work(*stream, "the caller's earlier work", buffers.uses_before());
     if (backend_.needs_predecessor()) backend_.pretend_predecessor(kPredecessorName, buffers.uses_by_predecessor());
-    Outcome outcome = work();
+    Outcome outcome = invoke(test_case, buffers, stream);
     if (stream != nullptr) backend_.pretend_work(*stream, "the caller's later work", buffers.uses_after());
     return outcome;
   });
 }
 
-[[gnu::always_inline]] inline Outcome Launcher::launch(const Case& test_case, const LaunchOptions& options,
-                                                       const CallBuffers& buffers, uint8_t poison) {
+inline Outcome Launcher::launch(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
+                                uint8_t poison) {
   if (options.captured_on != nullptr) return capture_and_replay(test_case, options, buffers, poison);
-  const auto call = [&] { return invoke(test_case, buffers, stream_for(test_case)); };
-  return run_among_neighbours(test_case, buffers, std::cref(call));
+  return invoke_among_neighbours(test_case, buffers);
 }
 
 Outcome Launcher::capture_and_replay(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
@@ -254,23 +254,35 @@ Execution Launcher::run_with_poisons(const Case& test_case, const LaunchOptions&
   return first;
 }
 
-[[gnu::always_inline]] inline Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
-  const auto run_trial = [&](const emulator::Trial& trial, std::optional<uint64_t> ration,
-                             emulator::Observations& seen) {
-    RunSettings& settings = trial_settings_;
-    fit_to_case(settings, test_case, options);
-    settings.launches->clear();
-    *settings.inquiry = {.trial = trial};
-    if (trial.stage != emulator::Trial::Stage::First) settings.feedback = {};
-    if (ration) {
-      settings.ration = *ration;
-      settings.hang_budget = *ration;
-    }
-    Execution execution = run_once(test_case, options, settings, kFirstPoison);
-    seen = std::move(settings.inquiry->seen);
-    return execution;
+void Launcher::set_up_trial(const Case& test_case, const LaunchOptions& options, const emulator::Trial& trial,
+                            std::optional<uint64_t> ration) {
+  RunSettings& settings = trial_settings_;
+  fit_to_case(settings, test_case, options);
+  settings.launches->clear();
+  *settings.inquiry = {.trial = trial};
+  if (trial.stage != emulator::Trial::Stage::First) settings.feedback = {};
+  if (ration) {
+    settings.ration = *ration;
+    settings.hang_budget = *ration;
+  }
+}
+
+Execution Launcher::settle_doubts(const Case& test_case, const LaunchOptions& options, Execution first) {
+  const emulator::Observations& seen = trial_settings_.inquiry->seen;
+  const auto run_trial = [&](const emulator::Trial& trial, std::optional<uint64_t> ration) {
+    set_up_trial(test_case, options, trial, ration);
+    Execution execution = run_once(test_case, options, trial_settings_, kFirstPoison);
+    return TrialRun{std::move(execution), seen};
   };
-  return judge_by_consequence(kernel_, std::cref(run_trial));
+  return judge_by_consequence(kernel_, run_trial, {std::move(first), seen});
+}
+
+inline Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
+  set_up_trial(test_case, options, first_trial(), std::nullopt);
+  Execution execution = run_once(test_case, options, trial_settings_, kFirstPoison);
+  if (!leaves_no_doubt(trial_settings_.inquiry->seen))
+    execution = settle_doubts(test_case, options, std::move(execution));
+  return execution;
 }
 
 bool Launcher::looks_unwritten(const Tensor& output, int64_t element) const {

@@ -69,8 +69,9 @@ class Launcher {
   CallBuffers upload(const Case& test_case, const LaunchOptions& options, uint8_t poison);
   DeviceStream* stream_for(const Case& test_case);
   Outcome invoke(const Case& test_case, const CallBuffers& buffers, const DeviceStream* stream);
-  Outcome run_on_device(const std::function<Outcome()>& work);
-  Outcome run_among_neighbours(const Case& test_case, const CallBuffers& buffers, const std::function<Outcome()>& work);
+  template <class Work>
+  Outcome run_on_device(const Work& work);
+  Outcome invoke_among_neighbours(const Case& test_case, const CallBuffers& buffers);
   Outcome launch(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers, uint8_t poison);
   Outcome capture_and_replay(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
                              uint8_t poison);
@@ -78,6 +79,9 @@ class Launcher {
   void inspect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution) const;
   void collect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution) const;
   Execution run_with_first_poison(const Case& test_case, const LaunchOptions& options);
+  void set_up_trial(const Case& test_case, const LaunchOptions& options, const emulator::Trial& trial,
+                    std::optional<uint64_t> ration);
+  Execution settle_doubts(const Case& test_case, const LaunchOptions& options, Execution first);
   Execution run_watched(const Case& test_case, const LaunchOptions& options);
   Execution run_with_poisons(const Case& test_case, const LaunchOptions& options);
 

@@ -36,27 +36,21 @@ bool is_worth_running_whole(const Kernel& kernel, const Case& test_case, uint64_
   return leaves_an_end_unknown(outputs) && (cost <= kCheapInBudgets * budget || is_its_turn);
 }
 
-[[gnu::always_inline]] inline Outcome run_within(uint64_t budget, const Kernel& kernel, const Case& test_case,
-                                                 const SampledRun& run, const std::vector<Slot>& outputs) {
-  Outcome outcome = run({.budget = budget, .least_blocks = kLeastSampledBlocks});
-  const bool is_partial_pass = outcome.verdict == Verdict::Pass && was_sampled(outcome);
-  if (needs_unknown_values(outcome)) {
-    outcome = run({});
-  } else if (is_partial_pass && is_worth_running_whole(kernel, test_case, budget, outcome, outputs)) {
-    Outcome whole = run({});
-    if (has_run(whole)) outcome = std::move(whole);
-  }
-  return outcome;
-}
-
 }  // namespace
 
-Outcome run_on_sample(const Kernel& kernel, const Case& test_case, const RunOptions& options, const SampledRun& run,
-                      const std::vector<Slot>& outputs) {
+emulator::Sampling sampling_for(const Kernel& kernel, const Case& test_case, const RunOptions& options) {
   const bool may_sample = options.is_rationed || options.sample_above != 0;
-  if (!may_sample || must_run_whole(kernel, test_case)) return run({});
+  if (!may_sample || must_run_whole(kernel, test_case)) return {};
   const uint64_t budget = options.sample_above != 0 ? options.sample_above : kDefaultSampleBudget;
-  return run_within(budget, kernel, test_case, run, outputs);
+  return {.budget = budget, .least_blocks = kLeastSampledBlocks};
+}
+
+bool wants_whole_run(const Kernel& kernel, const Case& test_case, const emulator::Sampling& sampling,
+                     const Outcome& outcome, const std::vector<Slot>& outputs) {
+  const bool was_whole = sampling.least_blocks == 0;
+  if (was_whole) return false;
+  if (outcome.verdict != Verdict::Pass) return needs_unknown_values(outcome);
+  return was_sampled(outcome) && is_worth_running_whole(kernel, test_case, sampling.budget, outcome, outputs);
 }
 
 void count_blocks(const std::vector<emulator::LaunchRecord>& launches, Outcome& outcome) {

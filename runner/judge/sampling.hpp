@@ -1,23 +1,21 @@
 // Decides when a dear case is run on a sample of its blocks, and when that is not enough.
 #pragma once
 
-#include <functional>
+#include <vector>
 
 #include "core/case.hpp"
-#include "core/finding.hpp"
 #include "emulator/control.hpp"
-#include "reference/kernel.hpp"
+#include "runner/judge/execution.hpp"
 #include "runner/run_options.hpp"
 
 namespace warpcheck {
 
-// Runs and judges a case.
-using SampledRun = std::function<Outcome(const emulator::Sampling& sampling)>;
+// For the case's first run. Only a search samples, so a finding is always confirmed on all of its blocks.
+emulator::Sampling sampling_for(const Kernel& kernel, const Case& test_case, const RunOptions& options);
 
-// Only a search samples, so a finding is always confirmed on all of its blocks. `run` leaves its results in
-// `outputs`.
-Outcome run_on_sample(const Kernel& kernel, const Case& test_case, const RunOptions& options, const SampledRun& run,
-                      const std::vector<Slot>& outputs);
+// Whether, after a run under that sampling with this judged outcome, the case should run on all of its blocks.
+bool wants_whole_run(const Kernel& kernel, const Case& test_case, const emulator::Sampling& sampling,
+                     const Outcome& outcome, const std::vector<Slot>& outputs);
 
 // Adds the launches' blocks and instructions to the outcome.
 void count_blocks(const std::vector<emulator::LaunchRecord>& launches, Outcome& outcome);

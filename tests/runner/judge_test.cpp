@@ -30,7 +30,7 @@ class HostBackend final : public Backend {
   std::string device_name() const override { return "host"; }
   void begin(const RunSettings& settings) override { schedule = settings.schedule; }
   std::shared_ptr<DeviceBuffer> upload(const BufferSpec& spec) override { return std::make_shared<HostBuffer>(spec); }
-  Outcome launch(const std::function<Outcome()>& launcher) override { return launch_together({launcher}).front(); }
+  void finish_launch(Outcome& /*outcome*/) override { ++waits; }
   std::vector<Outcome> launch_together(const std::vector<std::function<Outcome()>>& launchers) override {
     ++waits;
     std::vector<Outcome> outcomes(launchers.size());

@@ -46,8 +46,7 @@ struct CaseSink {
 
   bool has_overflowed() const { return used > room; }
 
-  // Most counts are constants, which makes the copy one instruction.
-  [[gnu::always_inline]] void append(const char* bytes, size_t count) {
+  void append(const char* bytes, size_t count) {
     const size_t offset = used;
     used += count;
     if (!has_overflowed()) std::memcpy(start + offset, bytes, count);
@@ -64,7 +63,8 @@ SharedState& SharedState::map_to_watch(int descriptor) { return map_bytes(descri
 
 void SharedState::unmap_watched(SharedState& shared) { munmap(&shared, sizeof(SharedState)); }
 
-void SharedState::publish_case(const Case& test_case) {
+// Inlined, most copies have a constant size, and are one instruction.
+[[gnu::flatten]] void SharedState::publish_case(const Case& test_case) {
   // The process may be killed at any point, and must then leave no case that is half written.
   withdraw_case();
   std::atomic_signal_fence(std::memory_order_seq_cst);
