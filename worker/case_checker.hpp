@@ -61,7 +61,7 @@ class CaseChecker {
   RunOptions unsampled_options_ = scope_.options;
   bool may_run_ahead_ = scope_.may_run_ahead;
   bool can_run_case_again_ = false;  // in a fresh process, by its number
-  double start_ = rough_seconds();
+  Clock::time_point start_ = Clock::now();
   uint64_t cases_begun_ = 0;
   std::set<std::string> sorts_sent_;
   std::set<std::string> sorts_sent_with_history_;

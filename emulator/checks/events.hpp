@@ -366,6 +366,9 @@ struct AsyncAccessing {
   uint32_t offset;
   uint32_t bytes;
   Intent intent;  // Update for a reduction, which is atomic
+  // For a plain write, if it is known: whether it leaves these bytes of the region as they are.
+  using LeavesUnchanged = std::function<bool(uint32_t offset, uint32_t bytes)>;
+  LeavesUnchanged leaves_unchanged = {};
 };
 
 // The operation will arrive at its mbarrier when it completes. For AsyncKind::Copy, that is all the lanes' copies so

@@ -94,12 +94,12 @@ class RangeCheck {
     settled_ = settled_time();
   }
 
-  void add(uint32_t offset, uint32_t bytes) {
+  void add(uint32_t offset, uint32_t bytes, const AsyncAccessing::LeavesUnchanged& leaves_unchanged = {}) {
     const bool writes = intent_ != Intent::Read;
     if (writes) history_.writes.grow(cell_count_);
     const size_t first = offset >> history_.shift;
     const size_t end = first + (bytes >> history_.shift);
-    if (history_.last_write_time > settled_) check_earlier_writes(first, end);
+    if (history_.last_write_time > settled_) check_earlier_writes(first, end, leaves_unchanged);
     if (operation_.repeats_read || operation_.fetches_map) return;
     if (!writes) return record_range_read(view_, history_, cell_count_, first, end, stamp_);
 
@@ -147,7 +147,7 @@ class RangeCheck {
 
   const TimeMap& proxied() const { return view_.outlook(lane_).known.proxied; }
 
-  void check_earlier_writes(size_t first, size_t end) {
+  void check_earlier_writes(size_t first, size_t end, const AsyncAccessing::LeavesUnchanged& leaves_unchanged) {
     Stamp previous;
     for (size_t cell = first; cell < end; ++cell) {
       const Stamp write = history_.writes[cell];
@@ -157,6 +157,11 @@ class RangeCheck {
       previous = write;
       if (stamp_.scope() != Scope::None && are_morally_strong(launch_, write, stamp_)) continue;
       if (write.time > view_.horizon() && !sees(write)) {
+        const auto offset = static_cast<uint32_t>(cell << history_.shift);
+        if (leaves_unchanged && leaves_unchanged(offset, 1U << history_.shift)) {
+          previous = {};  // the same writer's next cell may yet be changed
+          continue;
+        }
         report(cell, write, Intent::Write, missing_edge_to(write, Intent::Write));
       } else if (lacks_proxy_fence(write)) {
         report(cell, write, Intent::Write, operation_.fetches_map ? kMissingTensorMapFence : kMissingProxyFence);
@@ -229,9 +234,9 @@ bool has_awaited_copies_since(const Viewpoint& view, int lane, uint32_t time) {
 }  // namespace races
 
 void RaceCheck::on(const AsyncAccessing& event) {
-  const auto& [operation, region, offset, bytes, intent] = event;
+  const auto& [operation, region, offset, bytes, intent, leaves_unchanged] = event;
   if (bytes == 0 || !races::is_tracked(*operation.warp.launch, region)) return;
-  races::RangeCheck(operation, region, intent, offset, offset | bytes).add(offset, bytes);
+  races::RangeCheck(operation, region, intent, offset, offset | bytes).add(offset, bytes, leaves_unchanged);
 }
 
 void RaceCheck::on(const ReadingFactor& event) {

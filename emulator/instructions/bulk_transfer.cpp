@@ -96,17 +96,30 @@ class BulkTransfer {
                       extent, intent, row.address);
       }
       const auto bytes = static_cast<uint32_t>(std::min<uint64_t>(row.bytes, extent.size - offset));
-      notify(AsyncAccessing{operation_, *extent.region, static_cast<uint32_t>(offset), bytes, intent});
+      AsyncAccessing access{operation_, *extent.region, static_cast<uint32_t>(offset), bytes, intent};
+      const auto leaves_unchanged = [&](uint32_t start, uint32_t count) {
+        return tile_holds(row.position + (start - access.offset), {extent.region->data + start, count});
+      };
+      if (intent == Intent::Write && !plan_.rounds_to_tf32) access.leaves_unchanged = std::cref(leaves_unchanged);
+      notify(access);
       move_part(row.position, {extent.region, offset}, bytes);
       row = {.position = row.position + bytes, .bytes = row.bytes - bytes, .address = row.address + bytes};
     }
   }
 
+  uint32_t place_in_tile(uint32_t position) const {
+    return swizzled(tile_address_ + position, plan_.swizzle_bytes) - tile_address_;
+  }
+
+  // The bytes lie within one chunk.
+  bool tile_holds(uint32_t position, std::span<const uint8_t> bytes) const {
+    return std::memcmp(tile_.region->data + tile_.offset + place_in_tile(position), bytes.data(), bytes.size()) == 0;
+  }
+
   void move_part(uint32_t position, const MemoryPlace& far, uint32_t bytes) const {
     const uint32_t step = plan_.swizzle_bytes == kChunkBytes ? bytes : kChunkBytes;
     for (uint32_t done = 0; done < bytes; done += step) {
-      const uint32_t in_tile = swizzled(tile_address_ + position + done, plan_.swizzle_bytes) - tile_address_;
-      const MemoryPlace here{tile_.region, tile_.offset + in_tile};
+      const MemoryPlace here{tile_.region, tile_.offset + place_in_tile(position + done)};
       const MemoryPlace there{far.region, far.offset + done};
       const uint32_t count = std::min(step, bytes - done);
       if (form_.fills_tile) {

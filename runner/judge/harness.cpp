@@ -105,8 +105,8 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
   return run_last_call(test_case, options, feedback, outputs != nullptr ? *outputs : own_outputs);
 }
 
-inline Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options,
-                                      const emulator::Feedback& feedback, std::vector<Slot>& outputs) {
+Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
+                               std::vector<Slot>& outputs) {
   const emulator::Sampling sampling = sampling_for(kernel_, test_case, options);
   Outcome outcome = run_call(test_case, options, feedback, sampling, outputs);
   const bool runs_again = wants_whole_run(kernel_, test_case, sampling, outcome, outputs);
@@ -182,7 +182,7 @@ std::vector<std::vector<Accepted>> Harness::accepted(const Case& test_case, cons
   return values_.accepted(test_case, options, other.outcome.verdict == Verdict::Pass ? &other.outputs : nullptr);
 }
 
-inline Outcome Harness::conclude(const Attempt& attempt) {
+Outcome Harness::conclude(const Attempt& attempt) {
   if (attempt.execution.outcome.verdict != Verdict::Pass) {
     Outcome outcome = attempt.execution.outcome;
     if (attempt.other != nullptr) say_how_other_ended(kernel_, attempt.other->outcome, outcome);
@@ -193,7 +193,7 @@ inline Outcome Harness::conclude(const Attempt& attempt) {
   return judge_and_explain(attempt);
 }
 
-inline Outcome Harness::judge_and_explain(const Attempt& attempt) {
+Outcome Harness::judge_and_explain(const Attempt& attempt) {
   Outcome outcome = judge(attempt);
   if (outcome.verdict == Verdict::Fail && attempt.options.explains) {
     explain(attempt, outcome.finding);

@@ -120,7 +120,7 @@ Outcome Launcher::run_on_device(const Work& work) {
 }
 
 // The later work goes in before the device is waited for, which would order everything.
-inline Outcome Launcher::invoke_among_neighbours(const Case& test_case, const CallBuffers& buffers) {
+Outcome Launcher::invoke_among_neighbours(const Case& test_case, const CallBuffers& buffers) {
   const DeviceStream* const stream = stream_for(test_case);
   return run_on_device([&] {
     if (stream != nullptr) backend_.pretend_work(*stream, "the caller's earlier work", buffers.uses_before());
@@ -131,8 +131,8 @@ inline Outcome Launcher::invoke_among_neighbours(const Case& test_case, const Ca
   });
 }
 
-inline Outcome Launcher::launch(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
-                                uint8_t poison) {
+Outcome Launcher::launch(const Case& test_case, const LaunchOptions& options, const CallBuffers& buffers,
+                         uint8_t poison) {
   if (options.captured_on != nullptr) return capture_and_replay(test_case, options, buffers, poison);
   return invoke_among_neighbours(test_case, buffers);
 }
@@ -277,7 +277,7 @@ Execution Launcher::settle_doubts(const Case& test_case, const LaunchOptions& op
   return judge_by_consequence(kernel_, run_trial, {std::move(first), seen});
 }
 
-inline Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
+Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
   set_up_trial(test_case, options, first_trial(), std::nullopt);
   Execution execution = run_once(test_case, options, trial_settings_, kFirstPoison);
   if (!leaves_no_doubt(trial_settings_.inquiry->seen))

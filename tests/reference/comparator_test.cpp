@@ -15,6 +15,18 @@ TEST(Comparator, ANaNForANumberFailsWhateverTheTolerance) {
   EXPECT_EQ(judge("Neg", {row({NAN})}, {1}, {}, {.tolerance = 1e300}).verdict, Verdict::Fail);
 }
 
+TEST(Comparator, ANaNOfOtherBitsPassesInEveryTypeAndHidesNoOtherElement) {
+  for (const DType type : {DType::Float8E5M2, DType::Float16, DType::BFloat16, DType::Float32, DType::Float64}) {
+    const Tensor input = Tensor::of(type, {3}, {NAN, 2, 0});
+    const Outcome right = judge("Neg", {input}, {NAN, -2, -0.0});
+    EXPECT_EQ(right.verdict, Verdict::Pass);
+    EXPECT_EQ(right.elements_judged, 3);
+    EXPECT_EQ(judge("Neg", {input}, {NAN, NAN, -0.0}).finding.element, 1);
+    EXPECT_EQ(judge("Neg", {input}, {NAN, -2, 0}).finding.element, 2);
+    EXPECT_EQ(judge("Neg", {input}, {INFINITY, -2, -0.0}).finding.element, 0);
+  }
+}
+
 TEST(Comparator, AMismatchShowsValuesBitsRangeIndexAndCount) {
   EXPECT_EQ(judge("Neg", {row({1, 2, 3})}, {-1, 5, 7}, {.absolute = 0.5}).finding.message,
             "y[1] is 5 (0x40a00000); expected -2 (0xc0000000), accepted [-2.5, -1.5]. 2 of 3 differ.");

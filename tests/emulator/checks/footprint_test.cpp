@@ -33,6 +33,30 @@ TEST(Footprint, AgreesWithAPlainArrayOfTagsOnRandomMarks) {
   }
 }
 
+TEST(Footprint, AgreesWithThatArrayWhileMarksJoinUpAndAfterwards) {
+  constexpr uint64_t kSize = 48;
+  std::mt19937 random(2);
+  for (int round = 0; round < 500; ++round) {
+    const uint32_t background = round % 2;
+    Footprint footprint;
+    footprint.mark_all(background);
+    std::vector<uint32_t> plain(kSize, background);
+    for (int marks = 0; marks < 5; ++marks) {
+      const uint64_t start = random() % kSize;
+      const uint64_t end = std::min(kSize, start + 1 + random() % 24);
+      const uint32_t tag = random() % 8 == 0 ? 3 : 2;
+      footprint.mark(start, end - start, tag);
+      std::fill(plain.data() + start, plain.data() + end, tag);
+      for (uint32_t wanted = 0; wanted <= 3; ++wanted) {
+        const uint64_t from = random() % kSize;
+        const std::optional<Footprint::Found> found = footprint.find(from, kSize, wanted, wanted);
+        const uint32_t* const expected = std::find(plain.data() + from, plain.data() + kSize, wanted);
+        ASSERT_EQ(found ? found->offset : kSize, expected - plain.data());
+      }
+    }
+  }
+}
+
 TEST(Footprint, MarksJustTheBytesOfAnAccessesBusyLanes) {
   constexpr uint32_t kSize = 1024;
   std::mt19937 random(2);

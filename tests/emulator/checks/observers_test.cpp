@@ -68,5 +68,18 @@ TEST(Attachments, KeepOneValueOfEachTypeUntilTheyAreCleared) {
   EXPECT_EQ(attached.get<int>(), 0);
 }
 
+TEST(Attachments, CanDropAllButOneType) {
+  Attachments attached;
+  attached.get<int>() = 7;
+  attached.get<std::string>() = "kept";
+  attached.get<double>() = 1;
+  attached.keep_only<std::string>();
+  EXPECT_EQ(attached.find<int>(), nullptr);
+  EXPECT_EQ(attached.find<double>(), nullptr);
+  EXPECT_EQ(attached.get<std::string>(), "kept");
+  attached.keep_only<int>();
+  EXPECT_EQ(attached.find<std::string>(), nullptr);
+}
+
 }  // namespace
 }  // namespace warpcheck::emulator

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "emulator/execution/schedule.hpp"
 #include "tests/emulator/small_kernel.hpp"
 
 namespace warpcheck::emulator {
@@ -67,6 +68,20 @@ TEST(Scheduler, ALaunchPastItsRationIsAbandonedAndNotCalledAHang) {
   EXPECT_THAT(run_lines({kCountToAThousand}, {.blocks = 10, .settings = {.ration = 40'000}}), has_no_fault());
   EXPECT_THAT(run_lines({kCountToAThousand}, {.blocks = 10, .settings = {.ration = 20'000}}),
               has_fault(FaultKind::OverRation, 0, "ration"));
+}
+
+TEST(Schedule, WalksAPowerOfTwoAsFixturesHaveAlwaysHadIt) {
+  const auto step_and_start = [](uint64_t count, uint64_t schedule) {
+    const Permutation order = draw_order(count, schedule, 1);
+    return std::pair(order.step, order.start);
+  };
+  EXPECT_EQ(step_and_start(2, 2), std::pair(1UL, 1UL));
+  EXPECT_EQ(step_and_start(4, 3), std::pair(3UL, 2UL));
+  EXPECT_EQ(step_and_start(32, 2), std::pair(21UL, 25UL));
+  EXPECT_EQ(step_and_start(32, 7), std::pair(1UL, 17UL));
+  EXPECT_EQ(step_and_start(32, 200), std::pair(13UL, 0UL));
+  EXPECT_EQ(step_and_start(1024, 5), std::pair(879UL, 932UL));
+  EXPECT_EQ(step_and_start(24, 5), std::pair(23UL, 12UL));
 }
 
 }  // namespace

@@ -51,6 +51,22 @@ TEST(BulkCopy, ThatEveryLaneIssuesAlikeIsOneStoreButThatManySums) {
   EXPECT_EQ(added.y[3], 32);
 }
 
+TEST(BulkCopy, OfTwoBlocksMayOverlapWhereTheyStoreTheSameValues) {
+  // Block 0 stores words 0 to 7, and block 1 words 4 to 11. Each word holds its index, before `change`.
+  const auto run_overlapping = [](const std::string& change) {
+    return run_lines({"mad.lo.u32 a, bid, 4, tid;", change, "st.shared.u32 [tilei], a; fence.proxy.async; bar.sync 0;",
+                      "setp.ne.u32 p, tid, 0; @p ret; mul.wide.u32 d, bid, 16; add.u64 d, d, y;",
+                      "cp.async.bulk.global.shared::cta.bulk_group [d], [tile], 32;",
+                      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"},
+                     {.blocks = 2, .threads = 8, .target = "sm_90"});
+  };
+  const SmallRun same = run_overlapping("");
+  EXPECT_THAT(same, has_no_fault());
+  EXPECT_THAT(std::vector(same.y.begin(), same.y.begin() + 13),
+              testing::ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0));
+  EXPECT_THAT(run_overlapping("setp.eq.u32 p, a, 7; @p add.u32 a, a, bid;"), has_fault(FaultKind::Race, 5, "y[7]"));
+}
+
 TEST(BulkCopy, RefusesBytesThatAreNoTensorMap) {
   EXPECT_THAT(run_bulk("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [y, {0}], [tile];"),
               has_fault(FaultKind::Trap, 2, "never made"));

@@ -4,6 +4,9 @@
 
 #include <set>
 
+#include "props/property.hpp"
+#include "reference/registry.hpp"
+#include "search/advice/signatures.hpp"
 #include "tests/kernels_for_tests.hpp"
 #include "tests/search/generate/plain_rules.hpp"
 
@@ -36,6 +39,29 @@ TEST(CaseBuilder, ReachesTheEdges) {
   for (const int64_t size : {0, 1, 31, 32, 33, 255, 256, 257, 1024}) EXPECT_TRUE(sizes.contains(size)) << size;
   EXPECT_TRUE(ranks.contains(0) && ranks.contains(4));
   EXPECT_TRUE(offsets.contains(4));
+}
+
+TEST(CaseBuilder, MakesTheSameCaseInTheMemoryOfAnyOther) {
+  std::vector<PlainRules> all_rules;
+  for (const Operator& op : operators()) {
+    if ((op.inputs.front().types & types(DType::Float32)) == 0) continue;
+    BindingText binding = plain_binding(op, DType::Float32);
+    binding.takes_attributes = true;
+    all_rules.emplace_back(Kernel::from(binding));
+  }
+  all_rules.emplace_back(
+      kernel_for("Add", DType::Float16, 2, {{"strided", {0}}, {"row_strided", {1}}, {"in_place", {1, 2}}}));
+  all_rules.emplace_back(kernel_for("MatMul", DType::Float32, 2, {{"shapes", {"(m,k),(k,n)->(m,n)"}}}));
+  std::optional<Case> used;
+  for (int index = 20; index < 40; ++index) {
+    for (const PlainRules& rules : all_rules) {
+      const Recipe recipe = recipe_for(rules.kernel(), 1, index, kFullSize / 4);
+      build_case_in(used, rules, recipe, {}, {});
+      ASSERT_EQ(used, build_case(rules, recipe)) << rules.kernel().op_name;
+      ASSERT_EQ(rules.kernel().layout_refusal(used.value()), std::nullopt) << rules.kernel().op_name;
+      if (index % 2 == 0) used->earlier_calls.emplace_back();
+    }
+  }
 }
 
 TEST(CaseBuilder, TheLastPatchAtAPositionSetsItAndNoOther) {
