@@ -10,8 +10,8 @@
 
 #include "core/clock.hpp"
 #include "search/generate/case_builder.hpp"
+#include "search/generate/case_queue.hpp"
 #include "search/generate/sweep.hpp"
-#include "worker/case_queue.hpp"
 #include "worker/loaded_kernels.hpp"
 
 namespace warpcheck {
@@ -25,6 +25,7 @@ class CaseChecker {
 
   const Kernel& kernel() const { return harness_.kernel(); }
   const InputRules& rules() const { return harness_; }
+  bool makes_cases_with_users_code() const { return harness_.makes_cases_with_users_code(); }
 
   Outcome check(int64_t index, const Recipe& recipe, std::span<const Patch> patches = {},
                 const emulator::Feedback& feedback = {});

@@ -1,3 +1,4 @@
+#include "props/property.hpp"
 #include "worker/case_checker.hpp"
 #include "worker/handlers.hpp"
 #include "worker/planned_cases.hpp"
@@ -12,13 +13,22 @@ constexpr size_t kCasesInFlight = 25;
 SearchReply handle(const TestRequest& request, LoadedKernels& kernels) {
   CaseChecker checker(kernels, request.scope);
   PlannedCases planned(kernels, checker, request.scope, request.seed);
-  const auto is_random_case = [&](int64_t index) { return request.shard.has(index) && !planned.has(index); };
-  CaseQueue queue(kernels, request, is_random_case);
+  const auto draw = [&](int64_t index) -> std::optional<Recipe> {
+    if (!request.shard.has(index) || planned.has(index)) return std::nullopt;
+    return recipe_for(checker.kernel(), request.seed, index - request.scope.plan.examples, request.size);
+  };
+  const auto build = [&](std::optional<Case>& test_case, const Recipe& recipe) {
+    build_case_in(test_case, checker.rules(), recipe, {}, kernels.constants());
+  };
+  CaseQueue queue({.draw = draw,
+                   .build = build,
+                   .end = request.scope.end,
+                   .builds_with_users_code = checker.makes_cases_with_users_code()});
   int64_t end_of_flight = 0;
   const auto run_ahead_from = [&](int64_t first) {
     std::vector<Recipe> recipes;
     for (end_of_flight = first; end_of_flight < request.scope.end && recipes.size() < kCasesInFlight; ++end_of_flight) {
-      if (is_random_case(end_of_flight)) recipes.push_back(queue.recipe_of(end_of_flight));
+      if (const std::optional<Recipe> recipe = draw(end_of_flight)) recipes.push_back(*recipe);
     }
     checker.run_ahead(first, recipes);
   };

@@ -222,7 +222,7 @@ void Sample::note_write(const Warp& warp, const Instruction& instruction, const 
 }
 
 void Sample::note_async(const AsyncAccessing& event) {
-  const auto& [operation, region, offset, bytes, intent] = event;
+  const auto& [operation, region, offset, bytes, intent, leaves_unchanged] = event;
   if (region.space != Space::Global) return;
   if (intent != Intent::Read) return mark_written(operation.warp, region, offset, bytes, intent == Intent::Update);
   note_read_of(region);

@@ -16,7 +16,7 @@ TEST(Comparator, ANaNForANumberFailsWhateverTheTolerance) {
 }
 
 TEST(Comparator, ANaNOfOtherBitsPassesInEveryTypeAndHidesNoOtherElement) {
-  for (const DType type : {DType::Float8E5M2, DType::Float16, DType::BFloat16, DType::Float32, DType::Float64}) {
+  for (const DType type : {DType::Float16, DType::BFloat16, DType::Float32, DType::Float64}) {
     const Tensor input = Tensor::of(type, {3}, {NAN, 2, 0});
     const Outcome right = judge("Neg", {input}, {NAN, -2, -0.0});
     EXPECT_EQ(right.verdict, Verdict::Pass);

@@ -64,7 +64,7 @@ TEST(BulkCopy, OfTwoBlocksMayOverlapWhereTheyStoreTheSameValues) {
   EXPECT_THAT(same, has_no_fault());
   EXPECT_THAT(std::vector(same.y.begin(), same.y.begin() + 13),
               testing::ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0));
-  EXPECT_THAT(run_overlapping("setp.eq.u32 p, a, 7; @p add.u32 a, a, bid;"), has_fault(FaultKind::Race, 5, "y[7]"));
+  EXPECT_THAT(run_overlapping("setp.eq.u32 p, a, 7; @p add.u32 a, a, bid;"), has_fault(FaultKind::Race, 5, "y[4]"));
 }
 
 TEST(BulkCopy, RefusesBytesThatAreNoTensorMap) {

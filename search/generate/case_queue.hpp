@@ -7,23 +7,28 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <utility>
 
-#include "search/generate/case_builder.hpp"
-#include "worker/loaded_kernels.hpp"
+#include "core/case.hpp"
+#include "search/generate/values/recipe.hpp"
 
 namespace warpcheck {
 
 class CaseQueue {
  public:
-  // Whether the search will ask for the case with this index.
-  using IsWanted = std::function<bool(int64_t index)>;
+  struct Source {
+    // Nothing for a number that the search will not ask for.
+    std::function<std::optional<Recipe>(int64_t index)> draw;
+    // As build_case_in() does.
+    std::function<void(std::optional<Case>& test_case, const Recipe& recipe)> build;
+    int64_t end;  // one past the last number
+    // If the user's code crashes or stalls, the current case is blamed. So it must not run for a later one.
+    bool builds_with_users_code;
+  };
 
-  // The first two must outlive it.
-  CaseQueue(LoadedKernels& kernels, const TestRequest& request, IsWanted is_wanted);
+  explicit CaseQueue(Source source) : source_(std::move(source)) {}
 
-  Recipe recipe_of(int64_t index) const;
-
-  // Moves on to that case, which must be the next one that is wanted. Gives its recipe.
+  // Moves on to that case, which must be the next one that has a recipe.
   const Recipe& advance_to(int64_t index);
   // Nothing if the contract admits no such case. The caller may leave another in its place, whose memory is used again.
   std::optional<Case>& current_case();
@@ -38,10 +43,7 @@ class CaseQueue {
 
   void draw_recipes_from(int64_t first);
 
-  LoadedKernels& kernels_;
-  const TestRequest& request_;
-  const Harness& harness_;
-  const IsWanted is_wanted_;
+  const Source source_;
   std::array<Entry, kLength> entries_;
   // Counts of the entries, from the first.
   size_t drawn_ = 0;
