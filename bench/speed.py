@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -69,10 +70,22 @@ def slow_peers() -> dict[str, Rate]:
     return rates
 
 
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For the programs that are started meanwhile. A supervisor then shares its worker's core, and its time counts."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def peers() -> None:
     """Contenders take turns, and each ratio is the median of those within one round, since a machine's speed drifts."""
     rates = contenders()
-    rounds = {job: [{name: rate(job) for name, rate in rates.items()} for _ in range(ROUNDS)] for job in JOBS}
+    with on_one_core():
+        rounds = {job: [{name: rate(job) for name, rate in rates.items()} for _ in range(ROUNDS)] for job in JOBS}
     first = next(iter(rates))
     heading(f"Each second (time against: {first})", "Neg, 64", "Softmax, 8x256", "MatMul, 64x64x64")
 

@@ -17,13 +17,17 @@ SearchReply handle(const TestRequest& request, LoadedKernels& kernels) {
     if (!request.shard.has(index) || planned.has(index)) return std::nullopt;
     return recipe_for(checker.kernel(), request.seed, index - request.scope.plan.examples, request.size);
   };
-  const auto build = [&](std::optional<Case>& test_case, const Recipe& recipe) {
-    build_case_in(test_case, checker.rules(), recipe, {}, kernels.constants());
+  const auto start = [&](std::optional<Case>& test_case, const Recipe& recipe) {
+    start_case(test_case, checker.kernel(), recipe);
+  };
+  const auto finish = [&](std::optional<Case>& test_case, const Recipe& recipe) {
+    finish_case(test_case, checker.rules(), recipe, {}, kernels.constants());
   };
   CaseQueue queue({.draw = draw,
-                   .build = build,
+                   .start = start,
+                   .finish = finish,
                    .end = request.scope.end,
-                   .builds_with_users_code = checker.makes_cases_with_users_code()});
+                   .finishes_with_users_code = checker.makes_cases_with_users_code()});
   int64_t end_of_flight = 0;
   const auto run_ahead_from = [&](int64_t first) {
     std::vector<Recipe> recipes;

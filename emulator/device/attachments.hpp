@@ -4,7 +4,10 @@
 //   ++warp.attached.get<BankConflicts>().count;
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <memory>
+#include <vector>
 
 namespace warpcheck::emulator {
 
@@ -28,54 +31,51 @@ class Attachments {
     return known != nullptr ? *known : add<State>();
   }
 
-  void clear() { first_.reset(); }
+  void clear() { entries_.clear(); }
 
   template <class State>
   void keep_only() {
-    while (first_ != nullptr && first_->key != &type_key<State>) first_ = std::move(first_->next);
-    if (first_ != nullptr) first_->next.reset();
+    const size_t kept = slot_of<State>();
+    if (entries_.size() > kept) entries_.resize(kept + 1);
+    for (size_t slot = 0; slot < std::min(kept, entries_.size()); ++slot) entries_[slot].reset();
   }
 
  private:
-  // Only its address is used.
-  template <class State>
-  static inline char type_key = 0;
-
-  // A list, since most owners hold one value or none, and many of them last for only one case.
   struct Entry {
-    explicit Entry(const char* type) : key(type) {}
     virtual ~Entry() = default;
-
-    const char* key;
-    std::unique_ptr<Entry> next;
   };
 
   template <class State>
   struct EntryOf final : Entry {
-    EntryOf() : Entry(&type_key<State>) {}
-
     State state{};
   };
 
+  // Types are numbered as they are first used.
+  template <class State>
+  static size_t slot_of() {
+    static const size_t slot = type_count_++;
+    return slot;
+  }
+
   template <class State>
   State* state_or_null() const {
-    for (Entry* entry = first_.get(); entry != nullptr; entry = entry->next.get()) {
-      if (entry->key == &type_key<State>) return &static_cast<EntryOf<State>*>(entry)->state;
-    }
-    return nullptr;
+    const size_t slot = slot_of<State>();
+    if (slot >= entries_.size() || entries_[slot] == nullptr) return nullptr;
+    return &static_cast<EntryOf<State>&>(*entries_[slot]).state;
   }
 
   template <class State>
   [[gnu::noinline]] State& add() {
     auto entry = std::make_unique<EntryOf<State>>();
     State& state = entry->state;
-    std::unique_ptr<Entry>* end = &first_;
-    while (*end != nullptr) end = &(*end)->next;
-    *end = std::move(entry);
+    const size_t slot = slot_of<State>();
+    if (slot >= entries_.size()) entries_.resize(slot + 1);
+    entries_[slot] = std::move(entry);
     return state;
   }
 
-  std::unique_ptr<Entry> first_;
+  static inline std::atomic<size_t> type_count_ = 0;
+  std::vector<std::unique_ptr<Entry>> entries_;  // by slot
 };
 
 }  // namespace warpcheck::emulator

@@ -79,13 +79,12 @@ void apply_patches(std::span<const Patch> patches, Case& test_case) {
 }
 
 // Returns whether the contract admits it.
-bool build_once(Case& test_case, const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
-                std::span<const PtxConstant> constants, Random& random) {
-  if (!lay_out_in(test_case, rules.kernel(), recipe)) return false;
+bool fill_once(Case& layout, const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
+               std::span<const PtxConstant> constants, Random& random) {
   const auto plant = [&](Case& filled) {
     if (recipe.has(Recipe::kConstants) && !constants.empty()) plant_constants(constants, random, filled);
   };
-  return fill_layout(rules, recipe, std::cref(plant), random, test_case, patches);
+  return fill_layout(rules, recipe, std::cref(plant), random, layout, patches);
 }
 
 }  // namespace
@@ -111,13 +110,18 @@ bool fit_to_contract(const InputRules& rules, Case& test_case, Replacement repla
   return !rules.value_refusal(test_case);
 }
 
-void build_case_in(std::optional<Case>& test_case, const InputRules& rules, const Recipe& recipe,
-                   std::span<const Patch> patches, std::span<const PtxConstant> constants) {
+void start_case(std::optional<Case>& test_case, const Kernel& kernel, const Recipe& recipe) {
   if (!test_case) test_case.emplace();
+  if (!lay_out_in(*test_case, kernel, recipe)) test_case.reset();
+}
+
+void finish_case(std::optional<Case>& test_case, const InputRules& rules, const Recipe& recipe,
+                 std::span<const Patch> patches, std::span<const PtxConstant> constants) {
   for (int attempt = 0; attempt < kCaseAttempts; ++attempt) {
     Random random(recipe.value_seed, attempt);
     const Recipe tried = attempt == 0 ? recipe : retry_recipe(recipe, attempt, random);
-    if (build_once(*test_case, rules, tried, patches, constants, random)) return;
+    if (attempt != 0) start_case(test_case, rules.kernel(), tried);
+    if (test_case && fill_once(*test_case, rules, tried, patches, constants, random)) return;
   }
   test_case.reset();
 }
@@ -125,7 +129,8 @@ void build_case_in(std::optional<Case>& test_case, const InputRules& rules, cons
 std::optional<Case> build_case(const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches,
                                std::span<const PtxConstant> constants) {
   std::optional<Case> test_case;
-  build_case_in(test_case, rules, recipe, patches, constants);
+  start_case(test_case, rules.kernel(), recipe);
+  finish_case(test_case, rules, recipe, patches, constants);
   return test_case;
 }
 

@@ -24,9 +24,10 @@ struct Patch {
 // them all.
 std::optional<Case> build_case(const InputRules& rules, const Recipe& recipe, std::span<const Patch> patches = {},
                                std::span<const PtxConstant> constants = {});
-// The same, in the memory of whatever case is there.
-void build_case_in(std::optional<Case>& test_case, const InputRules& rules, const Recipe& recipe,
-                   std::span<const Patch> patches, std::span<const PtxConstant> constants);
+// Its two steps. The first makes a layout, in the memory of whatever case is there, and runs none of the user's code.
+void start_case(std::optional<Case>& test_case, const Kernel& kernel, const Recipe& recipe);
+void finish_case(std::optional<Case>& test_case, const InputRules& rules, const Recipe& recipe,
+                 std::span<const Patch> patches, std::span<const PtxConstant> constants);
 
 // Gives a layout the recipe's patterns, lets `arrange` change them, and fits the result to the contract. Returns
 // whether the contract admits it.

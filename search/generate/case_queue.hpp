@@ -16,14 +16,16 @@ namespace warpcheck {
 
 class CaseQueue {
  public:
+  using Step = std::function<void(std::optional<Case>& test_case, const Recipe& recipe)>;
+
   struct Source {
     // Nothing for a number that the search will not ask for.
     std::function<std::optional<Recipe>(int64_t index)> draw;
-    // As build_case_in() does.
-    std::function<void(std::optional<Case>& test_case, const Recipe& recipe)> build;
+    Step start;   // as start_case() does
+    Step finish;  // and finish_case()
     int64_t end;  // one past the last number
     // If the user's code crashes or stalls, the current case is blamed. So it must not run for a later one.
-    bool builds_with_users_code;
+    bool finishes_with_users_code;
   };
 
   explicit CaseQueue(Source source) : source_(std::move(source)) {}
@@ -34,20 +36,20 @@ class CaseQueue {
   std::optional<Case>& current_case();
 
  private:
-  static constexpr size_t kLength = 16;
+  static constexpr size_t kLength = 32;
 
   struct Entry {
     Recipe recipe;
     std::optional<Case> test_case;
   };
 
-  void draw_recipes_from(int64_t first);
+  void start_cases_from(int64_t first);
 
   const Source source_;
   std::array<Entry, kLength> entries_;
   // Counts of the entries, from the first.
-  size_t drawn_ = 0;
-  size_t built_ = 0;
+  size_t started_ = 0;
+  size_t finished_ = 0;
   size_t begun_ = 0;
 };
 

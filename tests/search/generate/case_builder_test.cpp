@@ -56,7 +56,8 @@ TEST(CaseBuilder, MakesTheSameCaseInTheMemoryOfAnyOther) {
   for (int index = 20; index < 40; ++index) {
     for (const PlainRules& rules : all_rules) {
       const Recipe recipe = recipe_for(rules.kernel(), 1, index, kFullSize / 4);
-      build_case_in(used, rules, recipe, {}, {});
+      start_case(used, rules.kernel(), recipe);
+      finish_case(used, rules, recipe, {}, {});
       ASSERT_EQ(used, build_case(rules, recipe)) << rules.kernel().op_name;
       ASSERT_EQ(rules.kernel().layout_refusal(used.value()), std::nullopt) << rules.kernel().op_name;
       if (index % 2 == 0) used->earlier_calls.emplace_back();
