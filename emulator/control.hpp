@@ -172,6 +172,9 @@ class Control {
   virtual void set_predecessor(const Work& work) = 0;
   // Whether the device has launches that start early. No other can meet a predecessor.
   virtual bool has_early_launch() const = 0;
+  // Waits for the device, if there is no error to collect and the host can reach none of its memory. Otherwise it does
+  // nothing, and gives false.
+  virtual bool try_to_finish() = 0;
   // The first fault since begin().
   virtual const Fault* fault() const = 0;
   // Whether some element of a labelled buffer was never written, or holds an undefined value.

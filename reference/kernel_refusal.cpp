@@ -143,6 +143,16 @@ std::optional<std::string> signature_refusal(const Kernel& kernel, const Case& t
   return std::nullopt;
 }
 
+std::optional<std::string> clause_refusal(const Kernel& kernel, const Case& test_case) {
+  if (admits_any_values(kernel)) return std::nullopt;
+  const Sizes sizes = has_structure(kernel) ? named_sizes_of(kernel, test_case) : Sizes{};
+  for (size_t i = 0; i < kernel.inputs.size(); ++i) {
+    if (!kernel.inputs[i].is_present() || is_padded(kernel, i)) continue;
+    if (auto why = input_refusal(kernel, test_case, i, sizes)) return why;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> Kernel::output_shape_refusal(const Case& test_case, OutputShapes shapes) const {
@@ -198,11 +208,7 @@ std::optional<std::string> Kernel::layout_refusal(const Case& test_case, int64_t
 }
 
 std::optional<std::string> Kernel::value_refusal(const Case& test_case) const {
-  const Sizes sizes = has_structure(*this) ? named_sizes_of(*this, test_case) : Sizes{};
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i].is_present() || is_padded(*this, i)) continue;
-    if (auto why = input_refusal(*this, test_case, i, sizes)) return why;
-  }
+  if (auto why = clause_refusal(*this, test_case)) return why;
   if (op != nullptr && op->is_valid && !op->is_valid(test_case)) {
     return "an index is out of range, which is an error for " + op_name;
   }

@@ -50,6 +50,12 @@ bool has_structure(const Kernel& kernel) {
   return std::ranges::any_of(kernel.contract.structures, &Structure::is_stated);
 }
 
+bool admits_any_values(const Kernel& kernel) {
+  const Contract& contract = kernel.contract;
+  return !has_structure(kernel) && std::ranges::all_of(contract.values, &ValueLimit::is_open) &&
+         std::ranges::all_of(contract.scales, &std::vector<ScaleField>::empty);
+}
+
 const Structure& structure_of(const Kernel& kernel, size_t input) {
   static const Structure none;
   const Argument& argument = kernel.inputs[input];
@@ -122,6 +128,7 @@ bool has_crowded_input(const Kernel& kernel, const Case& test_case) {
 }
 
 std::optional<std::string> structure_layout_refusal(const Kernel& kernel, const Case& test_case) {
+  if (admits_any_values(kernel)) return std::nullopt;
   if (auto why = blocks_refusal(kernel, test_case)) return why;
   if (!has_structure(kernel)) return std::nullopt;
   const Sizes sizes = named_sizes_of(kernel, test_case);

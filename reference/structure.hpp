@@ -31,6 +31,8 @@ struct Domain {
 
 // Whether any input has a clause on its structure.
 bool has_structure(const Kernel& kernel);
+// Whether no clause limits the values of any parameter.
+bool admits_any_values(const Kernel& kernel);
 // One that is not stated, for an input that is left out.
 const Structure& structure_of(const Kernel& kernel, size_t input);
 bool is_padded(const Kernel& kernel, size_t input);

@@ -55,7 +55,8 @@ Outcome CaseChecker::check(int64_t index, const std::function<std::optional<Case
   return run_and_count(test_case, {});
 }
 
-Outcome CaseChecker::run_and_count(std::optional<Case>& test_case, const emulator::Feedback& feedback) {
+[[gnu::always_inline]] inline Outcome CaseChecker::run_and_count(std::optional<Case>& test_case,
+                                                                 const emulator::Feedback& feedback) {
   const EdgeClasses classes = test_case ? edge_classes_of(*test_case) : EdgeClasses{};
   Outcome outcome = run(test_case, feedback);
   shared_.tally.add(outcome, shared_.is_ordinary_case);
@@ -90,7 +91,8 @@ void CaseChecker::run_ahead(int64_t first, std::span<const Recipe> recipes) {
   if (harness_.is_spent()) throw RunCaseAgain{.has_failed_ahead = true};
 }
 
-Outcome CaseChecker::judge(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback) {
+[[gnu::always_inline]] inline Outcome CaseChecker::judge(const Case& test_case, const RunOptions& options,
+                                                         const emulator::Feedback& feedback) {
   const bool has_run_ahead = harness_.has_run_ahead(test_case);
   Outcome outcome = harness_.run(test_case, options, feedback);
   if (has_run_ahead && outcome.verdict != Verdict::Pass) outcome = judge_alone(test_case, options, feedback, outcome);
@@ -172,7 +174,7 @@ std::optional<SearchReply> CaseChecker::reply_if_over(int64_t index, const Outco
   if (hangs || is_as_costly || scope_.stops_at(outcome))
     return SearchReply{.last_index = index, .stopped_by = outcome, .observed = observed_};
   const bool is_last = index + 1 >= scope_.end;
-  const bool is_late = scope_.seconds && seconds_since(start_) > *scope_.seconds;
+  const bool is_late = scope_.seconds && rough_seconds_since(start_) > *scope_.seconds;
   if (is_last || is_late || kernels_.is_spent()) return SearchReply{.last_index = index, .observed = observed_};
   return std::nullopt;
 }

@@ -91,8 +91,8 @@ void Runtime::label(Region& region, int element_bytes, const std::string& name, 
 }
 
 void Runtime::forget_tasks() {
-  const std::lock_guard lock(mutex);
   if (timeline_.is_idle()) return;
+  const std::lock_guard lock(mutex);
   const HostGuard::Lifted lifted;
   timeline_.note_host_wait(timeline_.everything());
 }
@@ -109,6 +109,14 @@ void Runtime::submit(void* stream, Work work) {
 void Runtime::set_predecessor(const Work& work) {
   const std::lock_guard lock(mutex);
   add_predecessor(*this, work);
+}
+
+bool Runtime::try_to_finish() {
+  const std::lock_guard lock(mutex);
+  const bool has_error = sticky_ != cudaSuccess || last_ != cudaSuccess;
+  if (has_error || device.heap.has_host_spans() || is_any_capture_under_way()) return false;
+  timeline_.note_host_wait(timeline_.everything());
+  return true;
 }
 
 void Runtime::before_call() {

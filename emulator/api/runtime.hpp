@@ -44,6 +44,7 @@ class Runtime final : public Control {
   std::string architecture() const override;
   void submit(void* stream, Work work) override;
   void set_predecessor(const Work& work) override;
+  bool try_to_finish() override;
   bool has_early_launch() const override { return device.architecture.has_early_launch(); }
 
   // Only names the region, and gives it its role.

@@ -40,8 +40,6 @@ class CudaRuntime {
   struct Errors {
     Status refused;  // of a call that it made
     Status sticky;   // of a kernel
-
-    bool has_any() const { return refused != kSuccess || sticky != kSuccess; }
   };
   // Waits for the device.
   Errors collect_errors() const;

@@ -142,12 +142,9 @@ class EmulatorBackend final : public Backend {
   }
 
   void finish_launch(Outcome& outcome) override {
+    if (fault() == nullptr && control_.try_to_finish()) return;
     const CudaRuntime::Errors errors = cuda_.collect_errors();
-    if (fault() != nullptr) {
-      outcome = outcome_of(*fault());
-    } else if (errors.has_any()) {
-      outcome = cuda_.outcome_of_launch(errors, outcome);
-    }
+    outcome = fault() != nullptr ? outcome_of(*fault()) : cuda_.outcome_of_launch(errors, outcome);
   }
 
   DeviceStream& stream(bool is_second) override { return streams_.get(cuda_, is_second); }

@@ -105,8 +105,9 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
   return run_last_call(test_case, options, feedback, outputs != nullptr ? *outputs : own_outputs);
 }
 
-Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
-                               std::vector<Slot>& outputs) {
+[[gnu::always_inline]] inline Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options,
+                                                             const emulator::Feedback& feedback,
+                                                             std::vector<Slot>& outputs) {
   const emulator::Sampling sampling = sampling_for(kernel_, test_case, options);
   Outcome outcome = run_call(test_case, options, feedback, sampling, outputs);
   const bool runs_again = wants_whole_run(kernel_, test_case, sampling, outcome, outputs);

@@ -110,7 +110,7 @@ Outcome Launcher::invoke(const Case& test_case, const CallBuffers& buffers, cons
 }
 
 template <class Work>
-Outcome Launcher::run_on_device(const Work& work) {
+[[gnu::always_inline]] inline Outcome Launcher::run_on_device(const Work& work) {
   progress_.enter(Phase::Launcher);
   backend_.start_launch();
   Outcome outcome = work();
@@ -120,7 +120,8 @@ Outcome Launcher::run_on_device(const Work& work) {
 }
 
 // The later work goes in before the device is waited for, which would order everything.
-Outcome Launcher::invoke_among_neighbours(const Case& test_case, const CallBuffers& buffers) {
+[[gnu::always_inline]] inline Outcome Launcher::invoke_among_neighbours(const Case& test_case,
+                                                                        const CallBuffers& buffers) {
   const DeviceStream* const stream = stream_for(test_case);
   return run_on_device([&] {
     if (stream != nullptr) backend_.pretend_work(*stream, "the caller's earlier work", buffers.uses_before());
@@ -277,7 +278,7 @@ Execution Launcher::settle_doubts(const Case& test_case, const LaunchOptions& op
   return judge_by_consequence(kernel_, run_trial, {std::move(first), seen});
 }
 
-Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
+[[gnu::always_inline]] inline Execution Launcher::run_watched(const Case& test_case, const LaunchOptions& options) {
   set_up_trial(test_case, options, first_trial(), std::nullopt);
   Execution execution = run_once(test_case, options, trial_settings_, kFirstPoison);
   if (!leaves_no_doubt(trial_settings_.inquiry->seen))

@@ -68,6 +68,7 @@ void wrap_into_domain(const Domain& domain, Tensor& tensor) {
 }  // namespace
 
 void fill_structures(const Kernel& kernel, Boldness boldness, Random& random, Case& test_case) {
+  if (admits_any_values(kernel)) return;
   const Sizes sizes = has_structure(kernel) ? named_sizes_of(kernel, test_case) : Sizes{};
   for (size_t i = 0; i < kernel.inputs.size(); ++i) {
     const std::span<const ScaleField> fields = scale_fields_of(kernel, i);
@@ -80,6 +81,7 @@ void fill_structures(const Kernel& kernel, Boldness boldness, Random& random, Ca
 }
 
 void conform_inputs(const Kernel& kernel, Replacement replacement, Random& random, Case& test_case) {
+  if (admits_any_values(kernel)) return;
   const Sizes sizes = has_structure(kernel) ? named_sizes_of(kernel, test_case) : Sizes{};
   for (size_t i = 0; i < kernel.inputs.size(); ++i) {
     if (!test_case.has_input(i)) continue;
