@@ -58,6 +58,8 @@ Command CommandTest::command_for(const std::string& words, const std::vector<std
     if (checks && words.find(option) == std::string::npos) added.insert(added.end(), {option, value});
   }
   if (name == "fuzz") added.insert(added.end(), {"--fuzz-corpus", (folder / "fuzz").string()});
+  // It would draw one at random, and a test would pass or fail by chance.
+  if (name == "fuzz" && words.find("--seed") == std::string::npos) added.insert(added.end(), {"--seed", "1"});
   command.arguments.insert(command.arguments.begin() + 2, added.begin(), added.end());
   return command;
 }
