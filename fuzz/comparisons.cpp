@@ -18,14 +18,14 @@ bool is_address(uint64_t operand) {
   return top_byte >= 1 && top_byte <= kLastAddressWindow;
 }
 
-bool is_of_data(const Comparison& comparison) {
+bool is_of_data(const TracedComparison& comparison) {
   if (is_address(comparison.left) || is_address(comparison.right)) return false;
   return std::max(comparison.left, comparison.right) >= kLeastDataOperand;
 }
 
 }  // namespace
 
-void Comparisons::add(const Comparison& comparison) {
+void Comparisons::add(const TracedComparison& comparison) {
   const size_t place = 2 * comparison.site % kOperands;
   operands_[place] = comparison.left;
   operands_[place + 1] = comparison.right;

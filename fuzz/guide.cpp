@@ -36,7 +36,7 @@ Ordering ordering_of(uint64_t left, uint64_t right) {
   return left < right ? kLess : kGreater;
 }
 
-bool is_equality_that_holds(const Comparison& comparison) {
+bool is_equality_that_holds(const TracedComparison& comparison) {
   return comparison.is_equality && comparison.left == comparison.right;
 }
 
@@ -101,10 +101,10 @@ void Guide::end(const FuzzInput& input, const Outcome& outcome) {
 // An input that comes a bit nearer to an equality is kept. That counts anew for each other equality that holds, so
 // that one condition is not given up for the next.
 void Guide::mark_distances_from_equalities() {
-  const std::vector<Comparison>& latest = comparisons_.latest();
+  const std::vector<TracedComparison>& latest = comparisons_.latest();
   const auto holding =
       std::min<uint64_t>(std::ranges::count_if(latest, is_equality_that_holds), kMostCountedEqualities);
-  for (const Comparison& comparison : latest) {
+  for (const TracedComparison& comparison : latest) {
     if (!comparison.is_equality) continue;
     const uint64_t differing = comparison.left ^ comparison.right;
     mark(feature(kDifferingBits, comparison.site, holding << 8 | std::popcount(differing)));

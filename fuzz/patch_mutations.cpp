@@ -54,7 +54,7 @@ void flip_bit(const PatchSite& site) { site.bits() ^= uint64_t{1} << site.random
 // libFuzzer mostly mutates the input that has just run, so that run's comparisons tell how far off its elements are.
 // These steps undo an addition, an exclusive or, and, a bit at a time from the low end, a multiplication.
 void close_a_gap(const PatchSite& site) {
-  const Comparison comparison = site.random.pick(site.comparisons.latest());
+  const TracedComparison comparison = site.random.pick(site.comparisons.latest());
   const uint64_t gap = comparison.left - comparison.right;
   const uint64_t differing = comparison.left ^ comparison.right;
   const uint64_t lowest_differing = differing & -differing;
