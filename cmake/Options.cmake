@@ -40,3 +40,8 @@ if(WARPCHECK_SANITIZE)
   target_compile_options(warpcheck_options INTERFACE -O1 -g1 -fsanitize=${WARPCHECK_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(warpcheck_options INTERFACE -fsanitize=${WARPCHECK_SANITIZE})
 endif()
+
+# For a library that every case runs through. Elsewhere -O3 gains nothing, and g++ 12 warns falsely under it.
+function(warpcheck_optimize_fully target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+endfunction()

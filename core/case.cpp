@@ -23,14 +23,6 @@ std::optional<double> number_in(const AttributeValue& value) {
   return std::nullopt;
 }
 
-int64_t Case::largest_input() const {
-  int64_t largest = 0;
-  for (const Slot& slot : inputs) {
-    if (slot) largest = std::max(largest, slot->size());
-  }
-  return largest;
-}
-
 void Case::swap(Case& other) noexcept {
   // A new member does not compile until it is named here.
   auto& [its_attributes, its_inputs, its_outputs, its_schedule, its_in_place, its_earlier_calls, its_stretches] = other;

@@ -1,6 +1,7 @@
 // A case: the attributes, inputs and layout of one call to a kernel.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -53,7 +54,13 @@ struct Case {
   const Shape& list(const std::string& attribute) const { return std::get<Shape>(attributes.at(attribute)); }
 
   // The element count of the largest input.
-  int64_t largest_input() const;
+  int64_t largest_input() const {
+    int64_t largest = 0;
+    for (const Slot& slot : inputs) {
+      if (slot) largest = std::max(largest, slot->size());
+    }
+    return largest;
+  }
 
   // Several times as quick as std::swap, which moves each member three times.
   void swap(Case& other) noexcept;

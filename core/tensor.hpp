@@ -52,6 +52,20 @@ struct Tensor {
   // The values are in row-major order, and are converted as bits_of does.
   static Tensor of(DType dtype, Shape shape, const std::vector<double>& values);
 
+  // Makes it a new tensor of that type, with no axes and no bytes, and keeps its memory. Every member is named, so that
+  // a new one does not compile until it is cleared too.
+  void clear(DType type) {
+    auto& [own_type, own_shape, own_offset, own_bytes, own_strides, own_unknown] = *this;
+    own_type = type;
+    own_shape.clear();
+    own_offset = 0;
+    own_bytes.clear();
+    own_strides.clear();
+    own_unknown.clear();
+  }
+  // Whether its memory is worth keeping for the next case. A larger tensor's own work hides the cost of allocating.
+  bool is_worth_keeping() const { return bytes.capacity() <= kMostKeptBytes; }
+
   int64_t size() const { return element_count(shape); }
   int64_t rank() const { return std::ssize(shape); }
 
@@ -83,6 +97,8 @@ struct Tensor {
   void fields(auto& visit) { visit(dtype, shape, offset, bytes, strides); }
 
  private:
+  static constexpr size_t kMostKeptBytes = 16 << 10;
+
   template <class Word>
   Word load(int64_t position) const {
     Word word;

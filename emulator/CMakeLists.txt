@@ -19,6 +19,7 @@ add_library(warpcheck_ptx OBJECT ${ptx_sources})
 target_link_libraries(warpcheck_ptx PUBLIC warpcheck_options fmt::fmt)
 
 add_library(warpcheck_emulator_shell OBJECT ${shell_sources})
+warpcheck_optimize_fully(warpcheck_emulator_shell)
 target_link_libraries(warpcheck_emulator_shell PUBLIC warpcheck_options fmt::fmt)
 target_include_directories(warpcheck_emulator_shell SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 

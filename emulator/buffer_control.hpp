@@ -27,7 +27,8 @@ struct NewBuffer {
   const uint8_t* contents;  // null to leave it unwritten
 };
 
-// `data` is the address that the buffer was labelled with.
+// `data` is the address that the buffer was labelled with. Like Control::begin() and label(), these take no lock: they
+// are for the time between a launcher's calls, when no other thread is in the runtime.
 class BufferControl {
  public:
   // These two do for a small buffer what cudaMalloc, cudaMemcpy, Control::label() and cudaFree would. Each leaves what

@@ -6,6 +6,18 @@
 
 namespace warpcheck {
 
+// Every member is named, so that a new one does not compile until it is cleared too.
+void Expected::restart(const Tensor& output) {
+  auto& [own_value, own_bounds, own_cause, own_least_scale] = *this;
+  own_value.clear(output.dtype);
+  own_value.shape = output.shape;
+  own_value.bytes.resize(output.size() * bytes_of(output.dtype));
+  if (!output.unknown.empty()) own_value.unknown = output.unknown;
+  own_bounds.clear();
+  own_cause.clear();
+  own_least_scale = 0;
+}
+
 void Expected::set_each(int64_t first, int64_t step, std::span<const Bound> line) {
   constexpr int64_t kValuesAtOnce = 256;
   make_room_for_bounds();

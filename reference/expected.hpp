@@ -29,9 +29,10 @@ struct UntouchedAllocator : std::allocator<T> {
 // within its bound.
 struct Expected {
   Expected() = default;
-  explicit Expected(const Tensor& output) : value(Tensor::zeros(output.dtype, output.shape)) {
-    if (!output.unknown.empty()) value.unknown = output.unknown;
-  }
+  explicit Expected(const Tensor& output) { restart(output); }
+
+  // Makes it a new one for that output, and keeps its memory.
+  void restart(const Tensor& output);
 
   Tensor value;                                          // the true result, rounded to the output's type
   std::vector<Bound, UntouchedAllocator<Bound>> bounds;  // empty if every element is exact

@@ -65,14 +65,14 @@ void make_blank_slots(const std::vector<Argument>& arguments, std::vector<Slot>&
       slots[i].reset();
       continue;
     }
-    auto& [dtype, shape, offset, bytes, strides, unknown] = slots[i] ? *slots[i] : slots[i].emplace();
-    dtype = arguments[i].dtype;
-    shape.clear();
-    offset = 0;
-    bytes.clear();
-    strides.clear();
-    unknown.clear();
+    Tensor& tensor = slots[i] ? *slots[i] : slots[i].emplace();
+    tensor.clear(arguments[i].dtype);
   }
+}
+
+bool have_one_shape(const std::vector<Slot>& inputs) {
+  const auto is_like_first = [&](const Slot& input) { return !input || input->shape == inputs.front()->shape; };
+  return std::all_of(inputs.begin() + 1, inputs.end(), is_like_first);
 }
 
 // No case tells a size that only workspaces have, so it is the least that its limits allow, and never 0.
@@ -111,7 +111,7 @@ Case Kernel::blank_case() const {
   return blank;
 }
 
-// Every member is named, here and for the tensors, so that a new one does not compile until it is cleared too.
+// Every member is named, so that a new one does not compile until it is cleared too.
 void Kernel::make_blank(Case& test_case) const {
   auto& [values, input_slots, output_slots, schedule, in_place, earlier_calls, stretches] = test_case;
   if (!values.empty()) values.clear();
@@ -134,6 +134,23 @@ bool Kernel::is_same_output(size_t output, const Shape& declared, const Shape& i
 }
 
 bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
+  const bool keeps_shape = op != nullptr && op->only_broadcasts && have_one_shape(test_case.inputs);
+  if (!keeps_shape || !test_case.output(0).strides.empty()) return infer_outputs(test_case, known);
+  test_case.outputs[0]->shape = test_case.input(0).shape;
+  place_on_overwritten_input(test_case, 0);
+  return true;
+}
+
+void Kernel::place_on_overwritten_input(Case& test_case, size_t output) const {
+  const std::optional<size_t> overwritten = overwritten_input(test_case, output);
+  if (!overwritten) return;
+  const Tensor& input = test_case.input(*overwritten);
+  Tensor& tensor = *test_case.outputs[output];
+  tensor.offset = input.offset;
+  if (tensor.shape == input.shape) tensor.strides = input.strides;
+}
+
+bool Kernel::infer_outputs(Case& test_case, const Sizes& known) const {
   std::optional<Shapes> inferred = op != nullptr ? op->infer(test_case) : std::nullopt;
   if (op != nullptr && !inferred) return false;
   std::optional<Sizes> with_attributes;
@@ -150,14 +167,8 @@ bool Kernel::fit_outputs(Case& test_case, const Sizes& known) const {
     // Where the signature and the operator disagree, the operator's shape stands, and the case will be refused.
     if (inferred && (!shape || !is_same_output(i, *shape, (*inferred)[i]))) shape = std::move((*inferred)[i]);
     if (!shape) return false;
-    Tensor& output = *test_case.outputs[i];
-    set_shape(output, std::move(*shape));
-
-    const std::optional<size_t> overwritten = overwritten_input(test_case, i);
-    if (!overwritten) continue;
-    const Tensor& input = test_case.input(*overwritten);
-    output.offset = input.offset;
-    if (output.shape == input.shape) output.strides = input.strides;
+    set_shape(*test_case.outputs[i], std::move(*shape));
+    place_on_overwritten_input(test_case, i);
   }
   return true;
 }

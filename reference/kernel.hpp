@@ -94,6 +94,9 @@ class Kernel {
   void check_any_tie() const;
   void check_products() const;
 
+  // fit_outputs() for any operator and any shapes.
+  bool infer_outputs(Case& test_case, const Sizes& known) const;
+  void place_on_overwritten_input(Case& test_case, size_t output) const;
   // Whether a shape for that output is the one that the operator infers, or may stand for it.
   bool is_same_output(size_t output, const Shape& declared, const Shape& inferred) const;
   enum class OutputShapes : uint8_t { Any, Fitted };

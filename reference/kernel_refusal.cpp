@@ -96,7 +96,8 @@ std::optional<std::string> tensor_refusal(const Kernel& kernel, const Argument& 
     return argument.name + " is larger than warpcheck's limits";
   }
   const int64_t alignment = kernel.contract.alignments[argument.parameter];
-  if (tensor.offset % alignment != 0) return fmt::format("{} is not aligned to {} bytes", argument.name, alignment);
+  const bool is_aligned = tensor.offset == 0 || tensor.offset % alignment == 0;
+  if (!is_aligned) return fmt::format("{} is not aligned to {} bytes", argument.name, alignment);
   if (kernel.contract.non_empty && tensor.size() == 0) return argument.name + " is empty, which the contract rules out";
   return strides_refusal(kernel, argument, tensor, most_elements);
 }

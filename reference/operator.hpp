@@ -53,6 +53,7 @@ struct Operator {
   int64_t min_rank = 0;  // of the first input
   int64_t max_rank = kMaxRank;
   bool is_elementwise = false;
+  bool only_broadcasts = false;  // its one output has the shape that its inputs broadcast to, and any such will do
   bool spares_unwanted = false;  // it does no work for elements that Expected::is_wanted() rules out
   NanBits nan_bits = NanBits::Unspecified;
   Multiplies multiplies = Multiplies::Nothing;

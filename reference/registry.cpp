@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "core/text.hpp"
 #include "reference/operators/families.hpp"
 
@@ -137,16 +139,16 @@ AttributeMap completed_attributes(const Operator& op, const Case& test_case) {
 }
 
 std::vector<Expected> evaluate(const Operator& op, const Case& test_case, const Numerics& numerics,
-                               std::span<const Slot> results) {
+                               std::span<const Slot> results, std::vector<Expected> spare) {
   const auto evaluate_once = [&](const Case& inputs) {
-    std::vector<Expected> expected;
-    expected.reserve(op.outputs.size());
+    std::vector<Expected> expected = std::exchange(spare, {});
+    expected.resize(op.outputs.size());
     bool has_elements = false;
     for (size_t i = 0; i < op.outputs.size(); ++i) {
       if (inputs.has_output(i)) {
-        expected.emplace_back(inputs.output(i));
+        expected[i].restart(inputs.output(i));
       } else {
-        expected.emplace_back();
+        expected[i] = Expected();
       }
       if (i < results.size() && results[i] && !results[i]->unknown.empty())
         expected[i].value.unknown = results[i]->unknown;

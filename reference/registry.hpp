@@ -21,9 +21,9 @@ std::string unknown_operator(std::string_view name);
 AttributeMap completed_attributes(const Operator& op, const Case& test_case);
 
 // The operator's result for a case that fits it, with an entry for each of its outputs. Elements that are
-// unknown in `results` may be left out.
+// unknown in `results` may be left out. `spare` is an earlier result, whose memory is used again.
 std::vector<Expected> evaluate(const Operator& op, const Case& test_case, const Numerics& numerics,
-                               std::span<const Slot> results = {});
+                               std::span<const Slot> results = {}, std::vector<Expected> spare = {});
 
 // Where subnormals may be flushed, also accepts what `evaluate_once` gives for inputs without them.
 std::vector<Expected> evaluate_flushing(const Case& test_case, const Numerics& numerics,

@@ -11,6 +11,7 @@ endforeach()
 
 # Of the emulator this sees only control.hpp. It is loaded at run time, in the place of NVIDIA's runtime.
 add_library(warpcheck_runner STATIC)
+warpcheck_optimize_fully(warpcheck_runner)
 warpcheck_add_folders(warpcheck_runner backend binding judge judge/large)
 target_link_libraries(warpcheck_runner PUBLIC warpcheck_toolchain PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(warpcheck_runner SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -23,7 +23,6 @@ ByteRun::State state_for_harness(Shadow shadow) {
 class LabelledBuffers final : public BufferControl {
  public:
   void* try_add(const NewBuffer& buffer) override {
-    const std::lock_guard lock(runtime_.mutex);
     const uint64_t allocated_bytes = buffer.offset + buffer.bytes;
     if (buffer.bytes == 0 || allocated_bytes > Heap::kMaxDenseBytes || !is_at_rest()) return nullptr;
     Region* const region = runtime_.device.heap.allocate_recycled(allocated_bytes);
@@ -38,7 +37,6 @@ class LabelledBuffers final : public BufferControl {
   }
 
   bool try_release(void* data) override {
-    const std::lock_guard lock(runtime_.mutex);
     Region* const region = runtime_.device.heap.find(address_of(data));
     // The launcher may have freed it.
     const bool is_live = region != nullptr && !region->is_freed && region->address == address_of(data);

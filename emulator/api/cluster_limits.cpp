@@ -23,6 +23,12 @@ std::optional<Dim3> cluster_of(const KernelCall& call) {
   return call.cluster ? call.cluster : required_cluster(*call.kernel);
 }
 
+bool has_cluster(const KernelCall& call) {
+  LoadedKernel& kernel = *call.kernel;
+  return call.cluster || !kernel.program().kernel->required_cluster.empty() ||
+         kernel.attributes.required_cluster.count() != 0;
+}
+
 uint64_t max_cluster_blocks(const Architecture& architecture, LoadedKernel& kernel) {
   const uint64_t of_device = kernel.attributes.allows_large_clusters ? architecture.opt_in_max_cluster_blocks
                                                                      : architecture.max_cluster_blocks;
@@ -31,8 +37,11 @@ uint64_t max_cluster_blocks(const Architecture& architecture, LoadedKernel& kern
 }
 
 std::string objection_to_cluster(const Architecture& architecture, const KernelCall& call) {
+  if (!has_cluster(call)) {
+    if (call.kernel->program().kernel->needs_cluster) return "the kernel needs a cluster size";
+    return {};
+  }
   const std::optional<Dim3> cluster = cluster_of(call);
-  if (!cluster) return call.kernel->program().kernel->needs_cluster ? "the kernel needs a cluster size" : "";
   if (architecture.max_cluster_blocks == 0) {
     if (cluster->count() == 1) return "";
     throw Unsupported(fmt::format("thread block clusters on {}; choose --arch sm_90", architecture.name));

@@ -9,6 +9,8 @@ namespace warpcheck::emulator {
 std::optional<Dim3> required_cluster(LoadedKernel& kernel);
 // That, or else what the launch names.
 std::optional<Dim3> cluster_of(const KernelCall& call);
+// Whether that gives anything. Most launches have no clusters, and this is far cheaper to ask.
+bool has_cluster(const KernelCall& call);
 uint64_t max_cluster_blocks(const Architecture& architecture, LoadedKernel& kernel);
 
 // Why the launch is refused, as the end of a sentence; empty if it is not. Throws Unsupported.

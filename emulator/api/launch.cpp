@@ -95,7 +95,7 @@ LaunchShape shape_of(const KernelCall& call) {
 }
 
 Launch launch_of(Runtime& runtime, const KernelCall& call) {
-  const std::optional<Dim3> cluster = cluster_of(call);
+  const bool is_clustered = has_cluster(call);
   return {.device = runtime.device,
           .program = call.kernel->program(),
           .counts = call.kernel->counts,
@@ -104,8 +104,8 @@ Launch launch_of(Runtime& runtime, const KernelCall& call) {
           .grid = to_dim3(call.grid),
           .block = to_dim3(call.block),
           .dynamic_shared_bytes = call.shared_bytes,
-          .cluster = cluster.value_or(Dim3{}),
-          .has_explicit_cluster = cluster.has_value()};
+          .cluster = is_clustered ? *cluster_of(call) : Dim3{},
+          .has_explicit_cluster = is_clustered};
 }
 
 void require_acceptable(Runtime& runtime, const KernelCall& call) {

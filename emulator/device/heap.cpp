@@ -164,23 +164,24 @@ void Heap::release(Region& region) {
   region.undefined_bytes = 0;
 }
 
-inline std::optional<size_t> Heap::take_index_of_recycled() {
-  if (quarantine_of_recycled_.size() <= kQuarantineLength) return take_index();
-  const size_t index = quarantine_of_recycled_.front();
-  quarantine_of_recycled_.pop_front();
-  return index;
-}
-
 Region* Heap::allocate_recycled(uint64_t bytes) {
   const bool fits = dense_bytes_ + bytes <= kMaxDenseBytesInAll && allocated_bytes_ + bytes <= kCapacity;
   if (recycled_.empty() || bytes > kMaxSpareBytes || !fits) return allocate(bytes);
-  const std::optional<size_t> index = take_index_of_recycled();
-  if (!index) return nullptr;
-  spare_markers_.push_back(std::exchange(regions_[*index], std::move(recycled_.front())));
+  if (quarantine_of_recycled_.size() > kQuarantineLength) {
+    const size_t index = quarantine_of_recycled_.front();
+    quarantine_of_recycled_.pop_front();
+    return &reuse_region(index, bytes);
+  }
+  const std::optional<size_t> index = take_index();
+  return index ? &reuse_region(*index, bytes) : nullptr;
+}
+
+Region& Heap::reuse_region(size_t index, uint64_t bytes) {
+  spare_markers_.push_back(std::exchange(regions_[index], std::move(recycled_.front())));
   recycled_.pop_front();
 
-  Region& region = *regions_[*index];
-  region.address = home_of(*index);
+  Region& region = *regions_[index];
+  region.address = home_of(index);
   region.serial = next_serial_++;
   region.held_bytes = bytes;
   region.undefined_origin = {};
@@ -188,7 +189,7 @@ Region* Heap::allocate_recycled(uint64_t bytes) {
   region.refill(bytes);
   allocated_bytes_ += bytes;
   dense_bytes_ += bytes;
-  return &region;
+  return region;
 }
 
 void Heap::recycle(Region& region) {

@@ -69,7 +69,7 @@ class Heap {
 
   static uint64_t index_of(uint64_t address) { return (address - kGlobalWindow) >> kAllocationShift; }
   std::optional<size_t> take_index();
-  std::optional<size_t> take_index_of_recycled();
+  Region& reuse_region(size_t index, uint64_t bytes);
   void lend_spare_buffers(Region& region);
   void take_buffers(Region& region);
   void release_host_visible(Region& region, const HostSpan& span);

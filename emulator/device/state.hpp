@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -38,7 +39,8 @@ struct Permutation {
   uint64_t count = 1, step = 1, start = 0;
 
   uint64_t operator[](uint64_t turn) const {
-    // Dividing 128 bits is a call.
+    // Dividing is slow, and for 128 bits it is a call.
+    if (std::has_single_bit(count)) return (turn * step + start) & (count - 1);
     if ((turn | step | start) <= UINT32_MAX) return (turn * step + start) % count;
     return static_cast<uint64_t>((__uint128_t{turn} * step + start) % count);
   }
@@ -77,7 +79,10 @@ struct Launch {
   uint32_t start_time = 0;           // on the race check's clock
 
   // The grid, counted in clusters.
-  Dim3 clusters() const { return {grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z}; }
+  Dim3 clusters() const {
+    if (cluster.count() == 1) return grid;
+    return {grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
+  }
 };
 
 // What a cp.async has read, and is about to write.

@@ -111,7 +111,7 @@ struct Shard {
   int64_t index = 0;
   int64_t count = 1;
 
-  bool has(int64_t item) const { return item % count == index; }
+  bool has(int64_t item) const { return count == 1 || item % count == index; }
 };
 
 struct Report {

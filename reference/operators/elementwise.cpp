@@ -132,7 +132,8 @@ Operator elementwise(ElementFunction function, Operator op) {
   op.spares_unwanted = true;
   if (op.nan_bits == NanBits::Unspecified) op.nan_bits = NanBits::Payload;
   if (!op.draw_shapes) op.draw_shapes = draw_broadcast;
-  if (!op.infer) op.infer = infer_broadcast;
+  op.only_broadcasts = !op.infer;
+  if (op.only_broadcasts) op.infer = infer_broadcast;
   op.evaluate = [function, attributes = op.attributes](const Case& test_case, std::span<Expected> expected) {
     evaluate_broadcast(test_case, attributes, function, expected[0]);
   };

@@ -13,8 +13,8 @@ template <Element (*Function)(const Operands&), size_t InputCount>
   for (size_t i = 0; i < InputCount; ++i) inputs[i] = test_case.input(i).bytes.data();
   uint8_t* const results = expected.value.bytes.data();
   const int64_t count = expected.value.size();
-  Operands operands{.test_case = test_case, .first_type = DType::Float32};
   for (int64_t at = 0; at < count; ++at) {
+    Operands operands{.test_case = test_case, .first_type = DType::Float32};
     uint32_t bits = 0;
     for (size_t i = 0; i < InputCount; ++i) {
       std::memcpy(&bits, inputs[i] + at * sizeof(bits), sizeof(bits));

@@ -50,6 +50,8 @@ class DeviceBuffer {
   virtual int64_t span_bytes() const { return 0; }
   // A dense copy. An output that overwrites an input may be of another type.
   virtual Tensor read(DType type) const = 0;
+  // The same, where it may use the tensor's memory again.
+  virtual void read_into(Tensor& tensor, DType type) const { tensor = read(type); }
   // Takes the contents of a buffer with the same layout. What is undefined there becomes undefined here.
   virtual void copy_from(const DeviceBuffer& /*other*/) const {
     throw Unavailable("this device cannot refill a buffer");

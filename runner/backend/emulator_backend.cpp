@@ -27,6 +27,15 @@ class WatchedBuffer final : public CudaBuffer {
     if (cuda_.buffers()->try_release(allocation_)) allocation_ = nullptr;
   }
 
+  void read_into(Tensor& tensor, DType type) const override {
+    if (is_strided() || !cuda_.buffers()->is_all_defined(data_)) return CudaBuffer::read_into(tensor, type);
+    tensor.clear(type);
+    tensor.shape = spec_.tensor.shape;
+    tensor.offset = spec_.tensor.offset;
+    tensor.bytes.resize(span_bytes_);
+    cuda_.buffers()->read(data_, 0, tensor.bytes);
+  }
+
   void copy_from(const DeviceBuffer& other) const override {
     label(BufferRole::Scratch);
     CudaBuffer::copy_from(other);

@@ -72,13 +72,14 @@ void CallBuffers::pass_to(Invocation& invocation, void* stream) const {
   }
 }
 
-std::vector<Slot> CallBuffers::read_outputs() const {
-  std::vector<Slot> outputs(kernel_.outputs.size());
+void CallBuffers::read_outputs(std::vector<Slot>& outputs) const {
+  outputs.resize(kernel_.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Argument& output = kernel_.outputs[i];
-    if (output.is_present()) outputs[i].emplace(buffers_[output.parameter]->read(output.dtype));
+    if (!output.is_present()) continue;
+    Tensor& tensor = outputs[i] ? *outputs[i] : outputs[i].emplace();
+    buffers_[output.parameter]->read_into(tensor, output.dtype);
   }
-  return outputs;
 }
 
 KeptWorkspaces CallBuffers::read_kept_workspaces(KeptWorkspaces kept) const {

@@ -33,7 +33,8 @@ class CallBuffers {
   const DeviceBuffer* of(size_t parameter) const { return buffers_[parameter].get(); }
 
   void pass_to(Invocation& invocation, void* stream) const;
-  std::vector<Slot> read_outputs() const;
+  // Uses again the memory of those that are there.
+  void read_outputs(std::vector<Slot>& outputs) const;
   // `kept`, with what this call has left in it.
   KeptWorkspaces read_kept_workspaces(KeptWorkspaces kept) const;
   // Gives the inputs and the outputs the contents of another call's, which has the same layout.

@@ -101,13 +101,14 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
     has_cut_call_short_ |= is_abandoned(outcome);
     if (outcome.verdict != Verdict::Pass) return outcome;
   }
-  std::vector<Slot> own_outputs;
-  return run_last_call(test_case, options, feedback, outputs != nullptr ? *outputs : own_outputs);
+  return run_last_call(test_case, options, feedback, outputs);
 }
 
 [[gnu::always_inline]] inline Outcome Harness::run_last_call(const Case& test_case, const RunOptions& options,
                                                              const emulator::Feedback& feedback,
-                                                             std::vector<Slot>& outputs) {
+                                                             std::vector<Slot>* wanted_outputs) {
+  std::vector<Slot> own_outputs;
+  std::vector<Slot>& outputs = wanted_outputs != nullptr ? *wanted_outputs : own_outputs;
   const emulator::Sampling sampling = sampling_for(kernel_, test_case, options);
   Outcome outcome = run_call(test_case, options, feedback, sampling, outputs);
   const bool runs_again = wants_whole_run(kernel_, test_case, sampling, outcome, outputs);
@@ -117,6 +118,7 @@ Outcome Harness::run(const Case& test_case, const RunOptions& options, const emu
   }
   has_cut_call_short_ |= runs_again || was_sampled(outcome) || is_abandoned(outcome);
   ran_sample_first_ = runs_again;
+  launcher_.recycle(std::move(own_outputs));
   return outcome;
 }
 
@@ -144,11 +146,12 @@ Outcome Harness::run_call(const Case& test_case, const RunOptions& options, cons
                        .suppressions = start_tally(options),
                        .sampling = sampling};
   Execution execution = launcher_.run(test_case, launch);
-  launch.feedback = {};  // a fuzzer learns only from the first run
-  std::optional<Execution> other;
-  if (other_launcher_ && has_run(execution.outcome) && !is_spent()) other = run_other_launcher(test_case, launch);
+  launch.feedback = {};              // a fuzzer learns only from the first run
+  std::unique_ptr<Execution> other;  // g++ fills even an empty optional with zeros
+  if (other_launcher_ && has_run(execution.outcome) && !is_spent())
+    other = std::make_unique<Execution>(run_other_launcher(test_case, launch));
 
-  const Attempt attempt{test_case, options, launch, execution, other ? &*other : nullptr};
+  const Attempt attempt{test_case, options, launch, execution, other.get()};
   Outcome outcome = conclude(attempt);
   if (outcome.verdict == Verdict::Pass) check_promises(attempt, outcome);
   if (outcome.verdict == Verdict::Pass && outcome.reason.empty()) outcome.reason = execution.outcome.reason;

@@ -72,7 +72,7 @@ class Harness final : public InputRules {
   // Moving an Outcome costs a hundredth of a small case. So each function that a pass goes through returns either one
   // variable or one call's result, which the compiler builds in place.
   Outcome run_last_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
-                        std::vector<Slot>& outputs);
+                        std::vector<Slot>* wanted_outputs);
   Outcome run_call(const Case& test_case, const RunOptions& options, const emulator::Feedback& feedback,
                    const emulator::Sampling& sampling, std::vector<Slot>& outputs);
   std::shared_ptr<SuppressionTally> start_tally(const RunOptions& options) const;

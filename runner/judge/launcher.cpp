@@ -99,14 +99,16 @@ DeviceStream* Launcher::stream_for(const Case& test_case) {
 }
 
 Outcome Launcher::invoke(const Case& test_case, const CallBuffers& buffers, const DeviceStream* stream) {
+  Outcome outcome;  // `return {}` would have g++ fill all of it with zeros first
   Invocation invocation(kernel_, test_case, function_);
   buffers.pass_to(invocation, stream != nullptr ? stream->handle() : nullptr);
   can_unwind_ = may_be_unwound_;
   const abi::Result result = invocation.call();
   can_unwind_ = false;
-  if (result != abi::Result::Threw) return {};
+  if (result != abi::Result::Threw) return outcome;
   const std::string message = "The launcher refused the input. It threw: " + invocation.message();
-  return failure(finding_of(FindingKind::Crash, message, "threw"));
+  outcome = failure(finding_of(FindingKind::Crash, message, "threw"));
+  return outcome;
 }
 
 template <class Work>
@@ -183,11 +185,17 @@ Execution Launcher::run_once(const Case& test_case, const LaunchOptions& options
 }
 
 // Takes what a launcher that has passed left in its buffers.
-void Launcher::collect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution) const {
+void Launcher::collect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution) {
   if (execution.outcome.verdict == Verdict::Pass) inspect(buffers, options, execution);
   if (execution.outcome.verdict != Verdict::Pass) return;
-  execution.outputs = buffers.read_outputs();
+  execution.outputs.swap(spare_outputs_);
+  buffers.read_outputs(execution.outputs);
   if (!kernel_.workspaces.empty()) execution.workspaces = buffers.read_kept_workspaces(kept_);
+}
+
+void Launcher::recycle(std::vector<Slot>&& outputs) {
+  const auto is_small = [](const Slot& output) { return !output || output->is_worth_keeping(); };
+  if (std::ranges::all_of(outputs, is_small)) spare_outputs_ = std::move(outputs);
 }
 
 void Launcher::run_ahead(std::vector<Case> cases) {

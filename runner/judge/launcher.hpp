@@ -46,6 +46,9 @@ class Launcher {
     if (!kernel_.workspaces.empty()) kept_ = std::move(kept);
   }
 
+  // Takes outputs that it gave and that nobody needs any more, for their memory.
+  void recycle(std::vector<Slot>&& outputs);
+
   // Whether the element holds what an output starts with.
   bool looks_unwritten(const Tensor& output, int64_t element) const;
 
@@ -77,7 +80,7 @@ class Launcher {
                              uint8_t poison);
   Execution run_once(const Case& test_case, const LaunchOptions& options, const RunSettings& settings, uint8_t poison);
   void inspect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution) const;
-  void collect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution) const;
+  void collect(const CallBuffers& buffers, const LaunchOptions& options, Execution& execution);
   Execution run_with_first_poison(const Case& test_case, const LaunchOptions& options);
   void set_up_trial(const Case& test_case, const LaunchOptions& options, const emulator::Trial& trial,
                     std::optional<uint64_t> ration);
@@ -93,6 +96,7 @@ class Launcher {
   const Upload upload_by_backend_ = [&backend = backend_](const BufferSpec& spec) { return backend.upload(spec); };
   RunSettings trial_settings_ = new_settings();  // each trial uses them again
   KeptWorkspaces kept_;
+  std::vector<Slot> spare_outputs_;
   std::vector<RunAhead> ahead_;
   bool can_unwind_ = false;  // the function is on the stack, and may be unwound
   bool has_lost_device_ = false;

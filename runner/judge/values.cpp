@@ -30,7 +30,7 @@ std::vector<Accepted> accept_each(const std::vector<std::vector<int64_t>>& indic
 std::vector<Expected> ValueJudge::expect(const Case& test_case, std::span<const Slot> results) const {
   if (callbacks_.has_reference()) return callbacks_.reference(test_case);
   if (kernel_.op == nullptr) return {};
-  return evaluate(*kernel_.op, test_case, kernel_.contract.numerics, results);
+  return evaluate(*kernel_.op, test_case, kernel_.contract.numerics, results, std::move(spare_));
 }
 
 void ValueJudge::judge(const Case& test_case, const RunOptions& options, const std::vector<Slot>& outputs,
@@ -46,7 +46,7 @@ void ValueJudge::judge(const Case& test_case, const RunOptions& options, const s
   if (!is_partial && others == nullptr && can_judge_in_slices(test_case, options))
     return judge_in_slices(test_case, options, outputs, outcome);
   const auto ask_oracle = [&] { return expect(test_case, outputs); };
-  const std::vector<Expected> oracle = expect_with_kernels_ties(kernel_, outputs, std::cref(ask_oracle));
+  std::vector<Expected> oracle = expect_with_kernels_ties(kernel_, outputs, std::cref(ask_oracle));
   std::vector<Expected> matched;
   if (others != nullptr) matched = expected_from_other(kernel_, test_case, *others, oracle);
   const std::vector<Expected>& expected = others != nullptr ? matched : oracle;
@@ -70,6 +70,7 @@ void ValueJudge::judge(const Case& test_case, const RunOptions& options, const s
   }
   if (others != nullptr) say_who_gave_what(kernel_, arranged, matched, oracle, outcome);
   if (outcome.verdict == Verdict::Pass && !is_partial) judge_by_check(test_case, outputs, outcome);
+  if (std::ranges::all_of(oracle, &Tensor::is_worth_keeping, &Expected::value)) spare_ = std::move(oracle);
 }
 
 bool ValueJudge::can_judge_in_slices(const Case& test_case, const RunOptions& options) const {

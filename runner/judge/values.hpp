@@ -37,6 +37,7 @@ class ValueJudge {
 
   const Kernel& kernel_;
   const Callbacks& callbacks_;
+  mutable std::vector<Expected> spare_;  // the oracle's last result, if that was small: only its memory matters
 };
 
 }  // namespace warpcheck
