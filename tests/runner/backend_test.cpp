@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "runner/backend/backends.hpp"
+
 namespace warpcheck {
 namespace {
 
@@ -33,6 +35,27 @@ TEST(Faults, TheEmulatorsOwnLimitsAreNeitherAPassNorAFinding) {
   EXPECT_EQ(lack.verdict, Verdict::Unsupported);
   EXPECT_EQ(lack.reason, "no such instruction");
   EXPECT_EQ(outcome_of({FaultKind::OverRation, ""}).verdict, Verdict::Skipped);
+}
+
+TEST(EmulatorBuffers, GiveTheSameTensorInTheMemoryOfAnyOther) {
+  const std::unique_ptr<Backend> backend = open_emulator();
+  backend->begin({.checks = true});
+  Tensor shifted = Tensor::of(DType::Int16, {5}, {1, 2, 3, 4, 5});
+  shifted.offset = 6;
+  Tensor strided = Tensor::of(DType::Float32, {2, 2}, {1, 2, 3, 4});
+  strided.strides = {1, 3};
+  const std::string name = "x";
+  for (const Tensor& tensor :
+       {shifted, strided, Tensor::zeros(DType::Float64, {3, 0}), Tensor::of(DType::Float32, {}, {7})}) {
+    for (const BufferRole role : {BufferRole::InputOutput, BufferRole::Output}) {
+      const std::shared_ptr<DeviceBuffer> buffer = backend->upload({tensor, name, role, /*poison=*/0xff});
+      Tensor reused = strided;
+      reused.unknown.assign(4, true);
+      buffer->read_into(reused, tensor.dtype);
+      EXPECT_EQ(reused, buffer->read(tensor.dtype));
+      EXPECT_EQ(reused.bytes == tensor.bytes, role == BufferRole::InputOutput || tensor.bytes.empty());
+    }
+  }
 }
 
 }  // namespace

@@ -88,5 +88,24 @@ TEST_F(AddedBuffers, AreLeftToTheRuntimeIfLargeOrEmptyOrWhileWorkIsUnderWay) {
   EXPECT_TRUE(buffers_.try_release(output));
 }
 
+TEST_F(AddedBuffers, TheShortWaitEndsAllWorkUnlessThereIsAnErrorOrMemoryForTheHost) {
+  Runtime& runtime = Runtime::instance();
+  void* const output = add_output();
+  cudaMemsetAsync(output, 0, 16, nullptr);
+  EXPECT_TRUE(runtime.try_to_finish());
+  EXPECT_TRUE(runtime.timeline().is_idle());
+
+  cudaMemsetAsync(output, 0, 16, nullptr);
+  ASSERT_NE(cudaSetDevice(99), cudaSuccess);
+  EXPECT_FALSE(runtime.try_to_finish());
+  EXPECT_NE(cudaGetLastError(), cudaSuccess);
+
+  char* const managed = allocate(MemoryKind::Managed, 16);
+  EXPECT_FALSE(runtime.try_to_finish());
+  EXPECT_FALSE(runtime.timeline().is_idle());
+  cudaFree(managed);
+  cudaFree(output);
+}
+
 }  // namespace
 }  // namespace warpcheck::emulator

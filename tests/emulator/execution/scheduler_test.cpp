@@ -84,5 +84,15 @@ TEST(Schedule, WalksAPowerOfTwoAsFixturesHaveAlwaysHadIt) {
   EXPECT_EQ(step_and_start(24, 5), std::pair(23UL, 12UL));
 }
 
+TEST(Schedule, TakesEachStepModuloTheCountWhetherOrNotThatIsAPowerOfTwo) {
+  for (const uint64_t count : {1UL, 2UL, 24UL, 32UL, 1UL << 40, (1UL << 40) + 1}) {
+    for (uint64_t schedule = 0; schedule < 20; ++schedule) {
+      const Permutation order = draw_order(count, schedule, 1);
+      for (const uint64_t turn : {0UL, count / 2, count - 1})
+        EXPECT_EQ(order[turn], static_cast<uint64_t>((__uint128_t{turn} * order.step + order.start) % count));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace warpcheck::emulator

@@ -67,6 +67,23 @@ TEST(BulkCopy, OfTwoBlocksMayOverlapWhereTheyStoreTheSameValues) {
   EXPECT_THAT(run_overlapping("setp.eq.u32 p, a, 7; @p add.u32 a, a, bid;"), has_fault(FaultKind::Race, 5, "y[4]"));
 }
 
+TEST(BulkCopy, AChangeToWhatTwoBlocksStoredAlikeIsFoundWhenItsBlockRunsFirst) {
+  const std::string store = "cp.async.bulk.global.shared::cta.bulk_group [y], [tile], 32;";
+  const std::string wait = "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;";
+  for (const int changer : {0, 1}) {
+    const std::string leave_unless_changer = "setp.ne.u32 p, bid, " + std::to_string(changer) + "; @p ret;";
+    // Schedule 0 ascends, and 1 descends.
+    const SmallRun run =
+        run_lines({"st.shared.u32 [tilei], tid; fence.proxy.async; bar.sync 0; setp.ne.u32 p, tid, 0; @p ret;", store,
+                   wait + leave_unless_changer, "st.shared.u32 [tile], 9; fence.proxy.async;", store, wait},
+                  {.blocks = 2,
+                   .threads = 8,
+                   .settings = {.checks = true, .schedule = static_cast<uint64_t>(changer)},
+                   .target = "sm_90"});
+    EXPECT_THAT(run, has_fault(FaultKind::Race, 5, "y[0]"));
+  }
+}
+
 TEST(BulkCopy, RefusesBytesThatAreNoTensorMap) {
   EXPECT_THAT(run_bulk("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [y, {0}], [tile];"),
               has_fault(FaultKind::Trap, 2, "never made"));
