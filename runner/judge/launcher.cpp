@@ -8,6 +8,7 @@
 
 #include "runner/backend/device_stream.hpp"
 #include "runner/judge/sampling.hpp"
+#include "runner/judge/stack_poison.hpp"
 #include "runner/outcomes.hpp"
 
 namespace warpcheck {
@@ -103,6 +104,7 @@ Outcome Launcher::invoke(const Case& test_case, const CallBuffers& buffers, cons
   Invocation invocation(kernel_, test_case, function_);
   buffers.pass_to(invocation, stream != nullptr ? stream->handle() : nullptr);
   can_unwind_ = may_be_unwound_;
+  poison_stack();
   const abi::Result result = invocation.call();
   can_unwind_ = false;
   if (result != abi::Result::Threw) return outcome;

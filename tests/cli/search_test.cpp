@@ -123,6 +123,14 @@ TEST_F(CommandTest, AWorkerThatIsKilledCostsNoCaseAndNoFinding) {
   }
 }
 
+TEST_F(CommandTest, ALocalThatALauncherNeverSetsIsWrongEveryTime) {
+  const Result result = run("test @/tests/cli/troubled.cu --cases 50 --kernel local_*");
+  EXPECT_EQ(result.kernel("local_set")["status"], "pass") << result.output;
+  EXPECT_EQ(result.kernel("local_unset")["failed"], 50) << result.output;
+  EXPECT_EQ(result.kernel("local_unset")["findings"][0]["kind"], "unwritten-output");
+  EXPECT_EQ(run("replay @/tests/cli/troubled.cu --kernel local_unset").status, 1);
+}
+
 TEST_F(CommandTest, AFuzzerThatIsStoppedWritesItsReportAndOneThatIsKilledResumes) {
   const std::string fuzz = "fuzz" + kFile + "--kernel right_strided --jobs 2 ";
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
