@@ -3,22 +3,11 @@
 
 #include "reference/registry.hpp"
 #include "reference/structure.hpp"
-#include "search/advice/signatures.hpp"
+#include "tests/kernel_of_each_operator.hpp"
 #include "tests/kernels_for_tests.hpp"
 
 namespace warpcheck {
 namespace {
-
-std::vector<Kernel> float32_kernel_of_each_operator() {
-  std::vector<Kernel> kernels;
-  for (const Operator& op : operators()) {
-    if ((op.inputs.front().types & types(DType::Float32)) == 0) continue;
-    BindingText binding = plain_binding(op, DType::Float32);
-    binding.takes_attributes = true;
-    kernels.push_back(Kernel::from(binding));
-  }
-  return kernels;
-}
 
 // As bits, so that a NaN equals itself.
 std::vector<std::array<uint64_t, 4>> bits_of_bounds(const Expected& expected) {

@@ -5,8 +5,7 @@
 #include <set>
 
 #include "props/property.hpp"
-#include "reference/registry.hpp"
-#include "search/advice/signatures.hpp"
+#include "tests/kernel_of_each_operator.hpp"
 #include "tests/kernels_for_tests.hpp"
 #include "tests/search/generate/plain_rules.hpp"
 
@@ -43,12 +42,7 @@ TEST(CaseBuilder, ReachesTheEdges) {
 
 TEST(CaseBuilder, MakesTheSameCaseInTheMemoryOfAnyOther) {
   std::vector<PlainRules> all_rules;
-  for (const Operator& op : operators()) {
-    if ((op.inputs.front().types & types(DType::Float32)) == 0) continue;
-    BindingText binding = plain_binding(op, DType::Float32);
-    binding.takes_attributes = true;
-    all_rules.emplace_back(Kernel::from(binding));
-  }
+  for (const Kernel& kernel : float32_kernel_of_each_operator()) all_rules.emplace_back(kernel);
   all_rules.emplace_back(
       kernel_for("Add", DType::Float16, 2, {{"strided", {0}}, {"row_strided", {1}}, {"in_place", {1, 2}}}));
   all_rules.emplace_back(kernel_for("MatMul", DType::Float32, 2, {{"shapes", {"(m,k),(k,n)->(m,n)"}}}));
